@@ -1,0 +1,47 @@
+// Stormtop diagnoses overload on LLM serving nodes as it happens.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// An exitCode ends the program with that status and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	// SIGHUP is a dropped SSH connection, after which a recording must still be flushed.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := newRoot().ExecuteContext(ctx)
+	stop()
+	os.Exit(status(err))
+}
+
+// status reports err and picks the exit status. Errors are 3, "unknown" to a
+// monitoring system, since check and probe use 1 and 2 for verdicts.
+func status(err error) int {
+	var code exitCode
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &code):
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "stormtop:", err)
+	return 3
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{Use: "stormtop"}
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.AddCommand()
+	return root
+}

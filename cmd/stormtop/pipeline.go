@@ -1,0 +1,28 @@
+package main
+
+import (
+	"stormtop/metrics"
+	"stormtop/recipes"
+	"stormtop/sources"
+)
+
+// A pipeline turns fetches into snapshots. Every command uses it, live or on a
+// file, so no two can disagree.
+type pipeline struct {
+	assembler *metrics.Assembler
+	monitor   *recipes.Monitor
+	emit      func(*recipes.Snapshot) error
+}
+
+func (p *pipeline) add(fetch sources.Fetch) error {
+	return p.step(p.assembler.Add(fetch.Reading()))
+}
+
+func (p *pipeline) step(rounds []metrics.Round) error {
+	for _, round := range rounds {
+		if err := p.emit(p.monitor.Step(round)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package metrics
+
+import "time"
+
+// A Node is everything that is known after one round. It is plain data that
+// shares nothing mutable with the Tracker that made it.
+type Node struct {
+	Time     time.Time
+	Elapsed  time.Duration // since the first sample
+	Interval time.Duration
+	Hints    Hints
+	Sources  []Source
+	Pools    []Pool
+	Routes   []RouteState
+	GPUs     []GPUState
+	Notes    []string // written by the user during this round
+}
+
+// A Source is the health of one target.
+type Source struct {
+	Target   string
+	Product  string
+	Problem  Problem       // of the latest fetch
+	Failures int           // fetches that have failed in a row
+	Latency  time.Duration // of the latest fetch
+	LastGood time.Time     // zero if it has never answered
+	Stale    bool          // its last good page is too old to use
+}
+
+// A Pool is the engines that serve one model, summed.
+type Pool struct {
+	Name      string
+	Product   string
+	Proxy     string        // product of the route bound to this pool, if any
+	Window    time.Duration // what rates cover
+	Signals   Signals
+	Quantiles [distributionCount]Quantiles
+	Engines   []Engine
+	Limit     Limit
+	Saturated bool     // Capacity was observed on a full engine, not extrapolated
+	Blind     []string // what cannot be seen, and what would show it
+
+	Queue   Queue
+	Retries Retries
+	Usual   Usual
+}
+
+// Quantiles summarise a histogram over the window.
+type Quantiles struct{ Mean, P50, P95, P99 float64 }
+
+// An Engine is one server of a pool. Signals that need a proxy are unknown.
+type Engine struct {
+	Name        string // host and port, and the server's name if the page has several
+	Target      string
+	Signals     Signals
+	Ranks       []Rank
+	Uptime      time.Duration // zero if unknown
+	RestartedAt time.Time     // zero if no restart was seen
+	Alternating bool          // the address answers for several replicas in turn
+	Silence     Silence
+}
+
+// A RouteState is a proxy route's rates, a second, over its pool's window.
+type RouteState struct {
+	Target, Product, Name string
+	Pool                  string // empty if it is bound to none
+	Mismatch              string // why its counts are not compared with the pool's, if so
+
+	Calls, Attempts, Successes, Failures, Timeouts, Refusals float64
+	AttemptsPerCall, InFlight, Waiting                       float64
+}
+
+// A GPUState is a GPU and the pools that have an engine on its host.
+type GPUState struct {
+	GPU
+	Target string
+	Pools  []string
+}
+
+// A Limit is the resource that keeps waiting requests out of the batch.
+type Limit string
+
+// The limits. The zero value means that no request waits or that it cannot be told.
+const (
+	SlotsLimit   Limit = "slots"
+	KVLimit      Limit = "KV cache"
+	PrefillLimit Limit = "prefill"
+	BlockedLimit Limit = "deferred requests"
+	ProxyLimit   Limit = "the proxy's connection limit"
+)
+
+// Queue is the state of a pool's queue, judged against sampling error.
+type Queue struct{}
+
+// Retries is the evidence that calls run more than once.
+type Retries struct{}
+
+// Usual is how a pool behaved while it was calm.
+type Usual struct{}
+
+// Silence describes an engine that has work and makes no progress.
+type Silence struct{}

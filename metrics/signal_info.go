@@ -1,0 +1,184 @@
+package metrics
+
+var arrivalRoles = []Role{Arrivals, Responses, Waiting, Running}
+
+var signalInfo = [signalCount]SignalInfo{
+	QueueDepth: {
+		Key: "waiting", Label: "waiting", Unit: Count, Roles: []Role{Waiting},
+		Formula: "The engines' queue gauge. While it is frozen: its last fresh value + let in - dropped.",
+	},
+	ProxyQueueDepth: {
+		Key: "proxy_waiting", Label: "waiting in proxy", Unit: Count, Roles: []Role{Waiting, InFlight},
+		Formula: "The proxy's queue gauge or, if it hides its queue, its open calls less those at the engines.",
+	},
+	TotalQueueDepth: {
+		Key: "total_waiting", Label: "waiting in all", Unit: Count, Roles: []Role{Waiting},
+		Formula: "Waiting at the engines + n x waiting in the proxy.",
+	},
+	DeferredDepth: {
+		Key: "deferred", Label: "deferred", Unit: Count, Roles: []Role{Deferred},
+		Formula: "The part of the queue that waits for something other than capacity, such as a KV transfer.",
+	},
+	BatchSize: {
+		Key: "running", Label: "running", Unit: Count, Roles: []Role{Running},
+		Formula: "The engines' gauge of requests in the batch.",
+	},
+	Slots: {
+		Key: "slots", Label: "slots", Unit: Count, Roles: []Role{SlotLimit, Running},
+		Formula: "The batch limit: --slots, the engine's own figure, or the largest batch seen while requests waited.",
+	},
+	CallRate: {
+		Key: "calls_per_s", Label: "calls", Unit: PerSecond, Estimate: true, Roles: []Role{Calls, CachedTokens},
+		Formula: "First tries: the proxy's calls, or arrivals / (n x executions per call) if clients retry too.",
+	},
+	ArrivalRate: {
+		Key: "arrivals_per_s", Label: "arrivals", Unit: PerSecond, Roles: arrivalRoles,
+		Formula: "Requests let in: the engine's arrival count, or finished + abandoned + change in (waiting + running).",
+	},
+	StartRate: {
+		Key: "starts_per_s", Label: "starts", Unit: PerSecond, Roles: []Role{Starts},
+		Formula: "Requests that left the queue for the batch.",
+	},
+	FinishRate: {
+		Key: "finishes_per_s", Label: "finished", Unit: PerSecond, Roles: []Role{Finishes},
+		Formula: "Requests that ran to their end, whether or not anyone still listened.",
+	},
+	AbandonRate: {
+		Key: "abandoned_per_s", Label: "abandoned", Unit: PerSecond, Roles: []Role{Aborts, Responses, FinishedCalls},
+		Formula: "The engine's abort count, or n x (HTTP responses - finished calls), since a hang-up counts as 2xx.",
+	},
+	AbandonQueuedRate: {
+		Key: "abandoned_queued_per_s", Label: "abandoned in queue", Unit: PerSecond, Estimate: true, Roles: []Role{Starts, Waiting},
+		Formula: "Arrived - started - change in waiting, at most all that were abandoned.",
+	},
+	RefusalRate: {
+		Key: "refused_per_s", Label: "refused", Unit: PerSecond, Roles: []Role{Refusals},
+		Formula: "Calls turned away by the engine or the proxy before any queue.",
+	},
+	Goodput: {
+		Key: "goodput_per_s", Label: "goodput", Unit: PerSecond, Estimate: true, Roles: []Role{Finishes, Successes},
+		Formula: "Finishes within the callers' timeout / n, at most the proxy's successes. An upper bound without --client-timeout.",
+	},
+	FailedShare: {
+		Key: "failed_call_share", Label: "calls failing", Unit: Share, Estimate: true, Roles: []Role{Successes, Failures, Finishes},
+		Formula: "The proxy's failures / ended calls or, if clients retry or there is no proxy, 1 - goodput / calls.",
+	},
+	ExecutionsPerCall: {
+		Key: "executions_per_call", Label: "exec/call", Unit: Ratio, Roles: []Role{Calls, CachedTokens, PromptTokens},
+		Uses:    []Distribution{ComputedPromptSize},
+		Formula: "The larger of arrived / (n x the proxy's calls) and 1 / (1 - resent share). From the hints if neither is seen.",
+	},
+	AttemptsPerCall: {
+		Key: "proxy_attempts_per_call", Label: "proxy tries/call", Unit: Ratio, Roles: []Role{Attempts, Calls},
+		Formula: "The proxy's upstream attempts / its calls, whether or not they reached an engine.",
+	},
+	ResentShare: {
+		Key: "resent_share", Label: "resent prompts", Unit: Share, Estimate: true, Roles: []Role{CachedTokens, PromptTokens},
+		Uses:    []Distribution{ComputedPromptSize},
+		Formula: "Starts whose whole prompt was already cached, beyond the usual share. As old as the queue is long.",
+	},
+	SamplesPerCall: {
+		Key: "samples_per_call", Label: "samples per call", Unit: Ratio, Roles: []Role{FinishedSamples, FinishedCalls},
+		Formula: "Mean of the request parameter n.",
+	},
+	AdmissionGap: {
+		Key: "admission_gap_per_s", Label: "admission gap", Unit: PerSecond, Roles: append([]Role{Starts}, arrivalRoles...),
+		Formula: "Arrived - started: work let in but not prefilled.",
+	},
+	AdmissionGapTokens: {
+		Key: "admission_gap_tokens_per_s", Label: "gap in prompt tokens", Unit: PerSecond, Estimate: true, Roles: []Role{PromptTokens, Starts},
+		Formula: "Arrived x mean prompt - prompt tokens started.",
+	},
+	LostBeforeEngine: {
+		Key: "lost_before_engine_per_s", Label: "lost before engine", Unit: PerSecond, Roles: append([]Role{Attempts}, arrivalRoles...),
+		Formula: "n x the proxy's attempts - arrived.",
+	},
+	DiscardedPrefill: {
+		Key: "discarded_prefill_tokens_per_s", Label: "prefill thrown away", Unit: PerSecond, Estimate: true, Roles: []Role{PromptTokens, Starts},
+		Formula: "Requests abandoned after they started x mean prompt.",
+	},
+	QueueWait: {
+		Key: "queue_wait_s", Label: "wait", Unit: Seconds, Estimate: true, Roles: arrivalRoles,
+		Formula: "Little's law: mean waiting / rate of leaving the engines' queue, abandoners included.",
+	},
+	ExpectedQueue: {
+		Key: "expected_waiting", Label: "Little's queue", Unit: Count, Estimate: true, Roles: arrivalRoles, Uses: []Distribution{QueueTime},
+		Formula: "Rate of leaving the queue x measured wait. Below the gauge, the backlog is ageing or requests leave unseen.",
+	},
+	QueueGrowth: {
+		Key: "queue_growth_per_s", Label: "queue growth", Unit: PerSecond, Roles: []Role{Waiting},
+		Formula: "Change in all waiting requests over the window.",
+	},
+	ServiceTime: {
+		Key: "service_time_s", Label: "service time", Unit: Seconds, Estimate: true, Uses: []Distribution{RequestTime, QueueTime},
+		Formula: "Mean time in the batch of a complete answer while calm. Windows and holds are multiples of it.",
+	},
+	CallerTimeout: {
+		Key: "caller_timeout_s", Label: "callers' timeout", Unit: Seconds, Estimate: true, Roles: []Role{Waiting, Running}, Uses: []Distribution{RequestTime},
+		Formula: "--client-timeout, or how long abandoners stayed while a queue stood.",
+	},
+	Capacity: {
+		Key: "capacity_per_s", Label: "capacity", Unit: PerSecond, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize, TokenGap},
+		Formula: "Output tokens a second while full / (n x length of a complete answer). If never full, from a fit of step time to batch size.",
+	},
+	CapacityLow: {
+		Key: "capacity_low_per_s", Label: "capacity, at least", Unit: PerSecond, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize},
+		Formula: "Capacity with the longest plausible answers and the slowest plausible steps.",
+	},
+	CapacityHigh: {
+		Key: "capacity_high_per_s", Label: "capacity, at most", Unit: PerSecond, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize},
+		Formula: "Capacity with the shortest plausible answers and the fastest plausible steps.",
+	},
+	WastedShare: {
+		Key: "wasted_token_share", Label: "waste", Unit: Share, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize, RequestTime},
+		Formula: "Share of generated tokens that reach nobody: abandoned, late or duplicate answers.",
+	},
+	LateShare: {
+		Key: "late_share", Label: "finished late", Unit: Share, Estimate: true, Uses: []Distribution{RequestTime},
+		Formula: "Share of finishes that took longer than --client-timeout.",
+	},
+	OutputTokenRate: {
+		Key: "output_tokens_per_s", Label: "output tokens", Unit: PerSecond, Roles: []Role{OutputTokens},
+		Formula: "Generated tokens, wasted ones included.",
+	},
+	PromptTokenRate: {
+		Key: "prompt_tokens_per_s", Label: "prompt tokens", Unit: PerSecond, Roles: []Role{PromptTokens},
+		Formula: "Prompt tokens of requests that started, cached ones included.",
+	},
+	FirstTokenP95: {
+		Key: "first_token_p95_s", Label: "first token p95", Unit: Seconds, Uses: []Distribution{FirstTokenTime},
+		Formula: "95th percentile over the window, interpolated in the engines' merged buckets. Requests that left the queue unserved are missing.",
+	},
+	StepTime: {
+		Key: "step_time_s", Label: "step time", Unit: Seconds, Uses: []Distribution{TokenGap},
+		Formula: "Mean time between a request's tokens.",
+	},
+	Slowdown: {
+		Key: "slowdown", Label: "slowdown", Unit: Ratio, Estimate: true, Roles: []Role{Running, PromptTokens}, Uses: []Distribution{TokenGap},
+		Formula: "Step time / the longest that calm periods predict at this batch and prefill load. A pool shows its slowest engine.",
+	},
+	KVShare: {
+		Key: "kv_usage", Label: "KV", Unit: Share, Roles: []Role{KVUsage},
+		Formula: "Share of the KV cache in use. A pool shows its fullest engine or rank.",
+	},
+	KVTokens: {
+		Key: "kv_tokens", Label: "KV tokens", Unit: Count, Roles: []Role{KVUsage, KVCapacity},
+		Formula: "Share of the KV cache in use x its size.",
+	},
+	CacheHitShare: {
+		Key: "cache_hit_share", Label: "cache hit", Unit: Share, Roles: []Role{CachedTokens, PromptTokens},
+		Formula: "Cached prompt tokens / prompt tokens.",
+	},
+	PreemptionRate: {
+		Key: "preemptions_per_s", Label: "preemptions", Unit: PerSecond, Roles: []Role{Preemptions},
+		Formula: "Requests put back in the queue for lack of KV.",
+	},
+	DraftAcceptance: {
+		Key: "draft_acceptance", Label: "drafts accepted", Unit: Share, Roles: []Role{AcceptedTokens, DraftTokens},
+		Formula: "Accepted speculative tokens / proposed ones.",
+	},
+	FrontendCPU: {
+		Key: "frontend_cpu_cores", Label: "front end CPU", Unit: Ratio, Roles: []Role{FrontendCPUSeconds},
+		Formula: "Cores used by the API server process, which tokenises. Near 1, requests wait before the engine.",
+	},
+}

@@ -1,0 +1,77 @@
+// Package recipes diagnoses a node from its signals. Each diagnosis is one
+// file: its condition, its evidence and its remedies.
+package recipes
+
+import (
+	"time"
+
+	"stormtop/metrics"
+)
+
+// The verdicts of a node or pool that has no finding.
+const (
+	Healthy = "healthy"
+	Idle    = "idle"
+	Unknown = "unknown"
+)
+
+// A Snapshot is the diagnosis after one round. It is immutable plain data.
+// Its Pools are in order, worst first.
+type Snapshot struct {
+	metrics.Node
+	Findings []Finding // the headline first
+}
+
+// A Finding is one active diagnosis of one pool. [Snapshot.Explain] words it.
+type Finding struct {
+	ID         string
+	Pool       string
+	Severity   Severity
+	Confidence Confidence
+	Since      time.Time
+	Earlier    bool // it may have begun before Since, when nobody was looking
+}
+
+// Severity says how soon someone must act. Greater is worse.
+type Severity uint8
+
+// The severities.
+const (
+	Info Severity = iota + 1
+	Warning
+	Critical
+)
+
+func (s Severity) String() string {
+	return [...]string{"none", "info", "warning", "critical"}[s]
+}
+
+// Confidence says how direct a finding's evidence is.
+type Confidence string
+
+// The confidences.
+const (
+	Confirmed Confidence = "confirmed" // counted
+	Likely    Confidence = "likely"    // inferred, or resting on a hint
+)
+
+// An Explanation is a verdict in words. It may quote text from a page.
+type Explanation struct {
+	Title    string // such as "Metastable retry loop"
+	Summary  string // one or two plain sentences
+	Action   string // the first remedy in a few words; may be empty
+	Evidence []string
+	Remedies []string // in the order to try them
+}
+
+// Verdict is the headline finding's ID, or Healthy, Idle or Unknown.
+func (s *Snapshot) Verdict() string { return Unknown }
+
+// PoolVerdict is like Verdict, for one pool.
+func (s *Snapshot) PoolVerdict(pool string) string { return Unknown }
+
+// Headline explains Verdict, whether or not it is a finding.
+func (s *Snapshot) Headline() Explanation { return Explanation{} }
+
+// Explain words one of the snapshot's findings.
+func (s *Snapshot) Explain(f Finding) Explanation { return Explanation{} }
