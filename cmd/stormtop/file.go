@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"stormtop/metrics"
+	"stormtop/recipes"
+	"stormtop/sources"
+)
+
+// fileFlags are shared by the commands that diagnose a FILE.
+type fileFlags struct {
+	hints hintFlags
+	span  span
+	warn  func(string) // told of damage that was skipped; standard error if nil
+}
+
+func (f *fileFlags) register(cmd *cobra.Command) { f.hints.register(cmd) }
+
+func (f *fileFlags) registerSpan(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.span.from, "from", "start at this time, or this long after the first sample, such as 45s")
+	cmd.Flags().Var(&f.span.to, "to", "end at this time, or this long after the first sample")
+}
+
+var errSpanEnded = errors.New("past the end of the span")
+
+// each diagnoses the input at path from its start, so that the baseline is
+// known, and passes on the snapshots within the span. progress may be nil; its
+// total is 0 for a pipe. All callbacks run on the caller's goroutine.
+func (f *fileFlags) each(ctx context.Context, path string, progress func(done, total int64), onSnapshot func(*recipes.Snapshot) error) error {
+	if err := f.hints.validate(); err != nil {
+		return err
+	}
+	var first, last, from, to time.Time
+	shown := false
+	p := pipeline{assembler: new(metrics.Assembler), monitor: recipes.NewMonitor(f.hints.Hints)}
+	p.emit = func(s *recipes.Snapshot) error {
+		last = s.Time
+		switch {
+		case s.Time.Before(from):
+			return nil
+		case !to.IsZero() && s.Time.After(to):
+			return errSpanEnded
+		}
+		shown = true
+		return onSnapshot(s)
+	}
+	err := f.fetches(ctx, path, progress, func(fetch sources.Fetch) (err error) {
+		if first.IsZero() && fetch.Target != "" {
+			first = fetch.Time
+			if from, to, err = f.span.resolve(first); err != nil {
+				return err
+			}
+		}
+		return p.add(fetch)
+	})
+	if err == nil {
+		err = p.step(p.assembler.Flush())
+	}
+	switch {
+	case err != nil && !errors.Is(err, errSpanEnded):
+		return err
+	case shown:
+		return nil
+	case err != nil:
+		return fmt.Errorf("no sample lies in that span: the first is at %s", first.UTC().Format(time.RFC3339))
+	}
+	return fmt.Errorf("no sample lies in that span: the last is at %s, %s after the first",
+		last.UTC().Format(time.RFC3339), last.Sub(first).Round(time.Second))
+}
+
+// fetches passes on each fetch of the input at path. Reading has a goroutine
+// of its own, so that it overlaps the diagnosis and a silent pipe cannot block
+// Ctrl-C.
+func (f *fileFlags) fetches(ctx context.Context, path string, progress func(done, total int64), onFetch func(sources.Fetch) error) error {
+	if path == "-" && term.IsTerminal(int(os.Stdin.Fd())) {
+		return errors.New("standard input is a terminal: name a file, or pipe one in")
+	}
+	in, err := sources.Open(path)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	items := readAhead(ctx, in)
+	reported := int64(-1)
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case item, more := <-items:
+			switch {
+			case !more:
+				return ctx.Err()
+			case item.err != nil:
+				return item.err
+			case item.warning != "":
+				f.report(item.warning)
+				continue
+			}
+			if err := onFetch(item.fetch); err != nil {
+				return err
+			}
+			if done, total := in.Progress(); progress != nil && done != reported {
+				reported = done
+				progress(done, total)
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// An inputItem is one of a fetch, a warning and an error.
+type inputItem struct {
+	fetch   sources.Fetch
+	warning string
+	err     error
+}
+
+func readAhead(ctx context.Context, in *sources.Input) <-chan inputItem {
+	items := make(chan inputItem, 64)
+	send := func(item inputItem) bool {
+		select {
+		case items <- item:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	in.Warn = func(message string) { send(inputItem{warning: message}) }
+	go func() {
+		defer close(items)
+		for fetch, err := range in.Fetches() {
+			if !send(inputItem{fetch: fetch, err: err}) {
+				return
+			}
+		}
+	}()
+	return items
+}
+
+func (f *fileFlags) report(warning string) {
+	if f.warn != nil {
+		f.warn(warning)
+		return
+	}
+	fmt.Fprintln(os.Stderr, "stormtop: warning:", warning)
+}
