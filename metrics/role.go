@@ -6,7 +6,8 @@ type Role uint8
 
 // Counters of an engine, as totals since it started.
 const (
-	Arrivals           Role = iota // calls accepted, counted as they arrive
+	Arrivals           Role = iota // calls received, counted as they arrive, even in a hang
+	Accepted                       // requests that joined the queue
 	Responses                      // calls accepted, counted as they end, hang-ups included
 	Refusals                       // calls turned away before the queue; also a route's
 	Starts                         // requests that left the queue for the batch
@@ -21,6 +22,7 @@ const (
 	DraftTokens                    // speculative tokens proposed
 	AcceptedTokens                 // speculative tokens kept
 	FrontendCPUSeconds             // CPU time of the process that tokenises
+	ResponseSeconds                // time that the calls in Responses stayed
 
 	// Counters of a proxy's route.
 

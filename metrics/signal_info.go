@@ -1,6 +1,6 @@
 package metrics
 
-var arrivalRoles = []Role{Arrivals, Responses, Waiting, Running}
+var arrivalRoles = []Role{Accepted, Responses, Finishes, Waiting, Running}
 
 var signalInfo = [signalCount]SignalInfo{
 	QueueDepth: {

@@ -1,14 +1,96 @@
 package sources
 
-import "stormtop/metrics"
+import (
+	"slices"
+	"strings"
+
+	"stormtop/metrics"
+)
+
+// dialects are tried in order, and the first to recognise a page reads it.
+var dialects = []dialect{
+	vllmRust,
+	vllm,
+	sglang,
+	envoy,
+	haproxy,
+	litellm,
+	nginx,
+}
+
+// A dialect translates one product's series into roles.
+type dialect interface {
+	name() string
+	// bind returns nil if the page is another product's.
+	bind(page) reader
+	// behind lists the series that play the given parts.
+	behind([]metrics.Role, []metrics.Distribution) []string
+}
 
 // A reader fills in a Reading from the values of one layout.
 type reader func(values []float64, into *metrics.Reading)
 
 // Reading interprets the fetch in the dialect of the product that it came from.
 func (f Fetch) Reading() metrics.Reading {
-	return metrics.Reading{Target: f.Target, Time: f.Time, Took: f.Took, Problem: f.Problem, Note: f.Note, Hints: f.Hints}
+	r := metrics.Reading{Target: f.Target, Time: f.Time, Took: f.Took, Problem: f.Problem, Note: f.Note, Hints: f.Hints}
+	if l := f.layout; l != nil {
+		l.bound.Do(func() { l.read = recognise(l.series) })
+		l.read(f.values, &r)
+	}
+	return r
+}
+
+func recognise(all []series) reader {
+	p := make(page, len(all))
+	for i, s := range all {
+		p[i] = row{s, i}
+	}
+	for _, d := range dialects {
+		if read := d.bind(p); read != nil {
+			return func(values []float64, into *metrics.Reading) {
+				into.Product = d.name()
+				read(values, into)
+			}
+		}
+	}
+	return func(_ []float64, into *metrics.Reading) {
+		into.Problem = metrics.Problem{Kind: metrics.Unreadable, Detail: "metrics, but none of a known engine or proxy"}
+	}
 }
 
 // SeriesBehind lists the product's own series from which a signal is computed.
-func SeriesBehind(product string, signal metrics.Signal) []string { return nil }
+func SeriesBehind(product string, signal metrics.Signal) (names []string) {
+	info := signal.Info()
+	for _, d := range dialects {
+		if d.name() == product {
+			names = append(names, d.behind(info.Roles, info.Uses)...)
+		}
+	}
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(strings.TrimSuffix(name, "_bucket"), "_sum")
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (rs roles) behind(wanted []metrics.Role) (names []string) {
+	for _, role := range wanted {
+		names = append(names, rs[role].names...)
+	}
+	return names
+}
+
+// splitOwn groups rows by key. Rows with an empty key describe the whole page,
+// so they are a group's only if it is alone.
+func splitOwn(p page, key func(series) string, isMember func(page) bool) (keys []string, groups map[string]page) {
+	keys, groups = p.groupBy(key)
+	shared := groups[""]
+	keys = slices.DeleteFunc(keys, func(k string) bool { return k == "" || !isMember(groups[k]) })
+	switch {
+	case len(keys) == 1:
+		groups[keys[0]] = append(groups[keys[0]], shared...)
+	case len(keys) == 0 && isMember(shared):
+		keys = []string{""}
+	}
+	return keys, groups
+}

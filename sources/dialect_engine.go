@@ -1,0 +1,124 @@
+package sources
+
+import (
+	"slices"
+	"strings"
+
+	"stormtop/metrics"
+)
+
+// An engine is the dialect of an inference server. A page is its own if the
+// Running role can be read from it.
+type engine struct {
+	product    string
+	prefixes   []string        // what wrappers make of the prefix; the first is the one that terms use
+	only       func(page) bool // a further condition on the page; may be nil
+	model      []string        // labels that may name the model
+	worker     []string        // labels that tell servers on one page apart
+	rank       string          // the label of a data-parallel rank
+	roles      roles
+	histograms map[metrics.Distribution]histogramTerm
+	quirks     func(page) metrics.Quirks // may be nil
+}
+
+func (e engine) name() string { return e.product }
+
+func (e engine) behind(wanted []metrics.Role, distributions []metrics.Distribution) []string {
+	names := e.roles.behind(wanted)
+	for _, d := range distributions {
+		names = append(names, e.histograms[d].names...)
+	}
+	return names
+}
+
+func (e engine) bind(p page) reader {
+	p = e.unwrapped(p)
+	if !e.runs(p) || e.only != nil && !e.only(p) {
+		return nil
+	}
+	keys, groups := splitOwn(p, e.serverKey, e.runs)
+	servers := make([]func([]float64, *metrics.Server), len(keys))
+	for i, key := range keys {
+		model, worker, _ := strings.Cut(key, "\xff")
+		servers[i] = e.bindServer(groups[key], model, worker)
+	}
+	return func(values []float64, into *metrics.Reading) {
+		into.Servers = make([]metrics.Server, len(servers))
+		for i, read := range servers {
+			read(values, &into.Servers[i])
+		}
+	}
+}
+
+func (e engine) runs(p page) bool { return e.roles[metrics.Running].bind(p) != nil }
+
+func (e engine) unwrapped(p page) page {
+	p = slices.Clone(p)
+	for i := range p {
+		for _, prefix := range e.prefixes {
+			if rest, ok := strings.CutPrefix(p[i].name, prefix); ok {
+				p[i].name = e.prefixes[0] + rest
+				break
+			}
+		}
+	}
+	return p
+}
+
+func (e engine) serverKey(s series) string {
+	model, worker := firstLabel(s, e.model), firstLabel(s, e.worker)
+	if model+worker == "" {
+		return ""
+	}
+	return model + "\xff" + worker
+}
+
+func firstLabel(s series, names []string) string {
+	for _, name := range names {
+		if value := s.label(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+func (e engine) bindServer(p page, model, worker string) func([]float64, *metrics.Server) {
+	readValues, readRanks := e.roles.bind(p), e.bindRanks(p)
+	var readHistograms [len(metrics.Server{}.Histograms)]func([]float64) metrics.Histogram
+	for d, h := range e.histograms {
+		readHistograms[d] = h.bind(p)
+	}
+	var quirks metrics.Quirks
+	if e.quirks != nil {
+		quirks = e.quirks(p)
+	}
+	return func(values []float64, s *metrics.Server) {
+		s.Name, s.Model, s.Quirks = worker, model, quirks
+		s.Values, s.Ranks = readValues(values), readRanks(values)
+		for d, read := range readHistograms {
+			if read != nil {
+				s.Histograms[d] = read(values)
+			}
+		}
+	}
+}
+
+func (e engine) bindRanks(p page) func([]float64) []metrics.Rank {
+	names, groups := p.groupBy(func(s series) string { return s.label(e.rank) })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || !e.runs(groups[name]) })
+	if len(names) < 2 {
+		return func([]float64) []metrics.Rank { return nil }
+	}
+	readers := make([]func([]float64) metrics.Values, len(names))
+	for i, name := range names {
+		readers[i] = e.roles.bind(groups[name])
+	}
+	return func(values []float64) []metrics.Rank {
+		ranks := make([]metrics.Rank, len(names))
+		for i, read := range readers {
+			v := read(values)
+			ranks[i] = metrics.Rank{Name: names[i], Running: v[metrics.Running], Waiting: v[metrics.Waiting], KVUsage: v[metrics.KVUsage]}
+		}
+		return ranks
+	}
+}

@@ -1,0 +1,43 @@
+package sources
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"stormtop/metrics"
+)
+
+var nginxCalls = sum("nginx_http_requests_total")
+
+// nginx reports only calls, for the whole instance, our own scrapes included.
+var nginx = proxy{
+	product:   "nginx",
+	signature: nginxCalls.names,
+	isRoute:   nginxCalls,
+	roles: roles{
+		metrics.Calls:    nginxCalls,
+		metrics.InFlight: sum("nginx_connections_writing").minus(constant(1)),
+	},
+	quirks: metrics.CountsScrapes,
+}
+
+const stubStatusStart = "Active connections:"
+
+// stubStatusAsText rewrites stub_status as the nginx exporter's page, so that one dialect reads both.
+func stubStatusAsText(body []byte) ([]byte, error) {
+	const form = stubStatusStart + " %d server accepts handled requests %d %d %d Reading: %d Writing: %d Waiting: %d"
+	var active, accepted, handled, requests, reading, writing, waiting int64
+	words := strings.Join(strings.Fields(string(body)), " ")
+	if _, err := fmt.Sscanf(words, form, &active, &accepted, &handled, &requests, &reading, &writing, &waiting); err != nil {
+		return nil, errors.New("a cut or damaged nginx stub_status page")
+	}
+	return fmt.Appendf(nil, `nginx_connections_active %d
+nginx_connections_accepted %d
+nginx_connections_handled %d
+nginx_http_requests_total %d
+nginx_connections_reading %d
+nginx_connections_writing %d
+nginx_connections_waiting %d
+`, active, accepted, handled, requests, reading, writing, waiting), nil
+}

@@ -1,0 +1,177 @@
+package sources
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unique"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+)
+
+// maxSeries is far above real use: vLLM has about 500 a rank, and a LiteLLM page of megabytes some 10,000.
+const maxSeries = 100_000
+
+var (
+	errHalfPage      = errors.New("half a page")
+	errTooManySeries = fmt.Errorf("more than %d series", maxSeries)
+)
+
+// A textParser reads the Prometheus and OpenMetrics text formats. A page
+// nearly always lists the same series as the last one, so names and labels go
+// through expfmt only when they change; otherwise just the numbers are read.
+type textParser struct {
+	keys    []string // each sample line of the last page, up to its value
+	merge   merge
+	layout  *layout
+	wasHalf bool
+}
+
+func (p *textParser) parse(body []byte) (*layout, []float64, error) {
+	raw, same := p.sameSeries(body)
+	// A page that stops early would read as counters going backwards. If the
+	// next is short too, the series have really gone.
+	p.wasHalf = same && len(raw) < len(p.keys) && !p.wasHalf
+	if p.wasHalf {
+		return nil, nil, errHalfPage
+	}
+	if !same || len(raw) < len(p.keys) {
+		var err error
+		if raw, err = p.learn(body); err != nil {
+			return nil, nil, err
+		}
+	}
+	return p.layout, p.merge.apply(raw), nil
+}
+
+// sameSeries reads the values, if the page's series begin as the last page's did.
+func (p *textParser) sameSeries(body []byte) ([]float64, bool) {
+	values := make([]float64, 0, len(p.keys))
+	for line := range bytes.Lines(body) {
+		if line = sampleLine(line); line == nil {
+			continue
+		}
+		if len(values) == len(p.keys) {
+			return nil, false
+		}
+		key := p.keys[len(values)]
+		if len(line) <= len(key) || string(line[:len(key)]) != key || line[len(key)] > ' ' {
+			return nil, false
+		}
+		value, err := sampleValue(line[len(key):])
+		if err != nil {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	return values, len(values) > 0
+}
+
+func (p *textParser) learn(body []byte) (values []float64, err error) {
+	var keys []string
+	number, rest := 0, len(body)
+	for line := range bytes.Lines(body) {
+		number, rest = number+1, rest-len(line)
+		if line = sampleLine(line); line == nil {
+			continue
+		}
+		end := keyLength(line)
+		value, err := sampleValue(line[end:])
+		switch {
+		case err != nil && rest == 0 && len(keys) > 0:
+			return nil, errHalfPage
+		case err != nil:
+			return nil, fmt.Errorf("not a metrics page: line %d is no sample", number)
+		case len(keys) == maxSeries:
+			return nil, errTooManySeries
+		}
+		keys, values = append(keys, string(line[:end])), append(values, value)
+	}
+	if len(keys) == 0 {
+		return nil, errors.New("a page with no samples")
+	}
+	var merger merger
+	for chunk := range slices.Chunk(keys, 512) { // expfmt's result is many times the size of its input
+		if err := parseKeys(chunk, merger.add); err != nil {
+			return nil, err
+		}
+	}
+	p.keys, p.merge, p.layout = keys, merger.merge, newLayout(merger.series)
+	return values, nil
+}
+
+// sampleLine trims a line, and returns nil if it is blank or a comment.
+func sampleLine(line []byte) []byte {
+	if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		return nil
+	}
+	return line
+}
+
+// keyLength finds the end of a sample's name and labels.
+func keyLength(line []byte) int {
+	inLabels, quoted := false, false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{':
+			inLabels = true
+		case c == '}':
+			return i + 1
+		case c <= ' ' && !inLabels:
+			return i
+		}
+	}
+	return len(line)
+}
+
+// sampleValue reads the number after a key, and ignores a timestamp or exemplar.
+func sampleValue(text []byte) (float64, error) {
+	text = bytes.TrimSpace(text)
+	if end := bytes.IndexByte(text, ' '); end >= 0 {
+		text = text[:end]
+	}
+	return strconv.ParseFloat(string(text), 64)
+}
+
+// parseKeys yields each key's series, in order. With no TYPE lines expfmt
+// treats every sample alike, and a key's position can stand as its value.
+func parseKeys(keys []string, yield func(series)) error {
+	var text bytes.Buffer
+	for i, key := range keys {
+		fmt.Fprintf(&text, "%s %d\n", key, i)
+	}
+	expfmtParser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := expfmtParser.TextToMetricFamilies(&text)
+	if err != nil {
+		// expfmt's message may quote a personal label.
+		return errors.New("not a metrics page: a name or label is malformed")
+	}
+	all := make([]series, len(keys))
+	for name, family := range families {
+		for _, sample := range family.GetMetric() {
+			s := series{name: intern(name), labels: make([]label, len(sample.GetLabel()))}
+			for i, l := range sample.GetLabel() {
+				s.labels[i] = label{intern(l.GetName()), intern(l.GetValue())}
+			}
+			slices.SortFunc(s.labels, func(a, b label) int { return strings.Compare(a.name, b.name) })
+			if at := int(sample.GetUntyped().GetValue()); at >= 0 && at < len(all) {
+				all[at] = s
+			}
+		}
+	}
+	for _, s := range all {
+		yield(s)
+	}
+	return nil
+}
+
+func intern(s string) string { return unique.Make(s).Value() }

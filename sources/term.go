@@ -1,0 +1,289 @@
+package sources
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stormtop/metrics"
+)
+
+// A page is part of a layout, as a dialect sees it while binding.
+type page []row
+
+type row struct {
+	series
+	at int // in the layout's values
+}
+
+func (p page) has(name string) bool {
+	return slices.ContainsFunc(p, func(r row) bool { return r.name == name })
+}
+
+func (p page) named(name string, filters ...filter) (found page) {
+	for _, r := range p {
+		if r.name == name && !slices.ContainsFunc(filters, func(f filter) bool { return !f(r.series) }) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// groupBy splits the page by key, in order of first appearance.
+func (p page) groupBy(key func(series) string) (keys []string, groups map[string]page) {
+	groups = map[string]page{}
+	for _, r := range p {
+		k := key(r.series)
+		if groups[k] == nil {
+			keys = append(keys, k)
+		}
+		groups[k] = append(groups[k], r)
+	}
+	return keys, groups
+}
+
+type filter func(series) bool
+
+func is(name string, values ...string) filter {
+	return func(s series) bool { return slices.Contains(values, s.label(name)) }
+}
+
+func not(f filter) filter { return func(s series) bool { return !f(s) } }
+
+// A term is a formula over series. Binding it to a page does all the matching
+// of names and labels, and leaves only arithmetic for each fetch.
+type term struct {
+	names []string
+	bind  func(page) formula // nil if the page lacks its series
+}
+
+type formula func(values []float64) float64
+
+// Series that differ only in these labels are copies of one number.
+var copyLabels = []string{"pid", "tp_rank", "pp_rank", "moe_ep_rank", "attn_cp_rank"}
+
+func withoutCopyLabels(s series) string {
+	var key strings.Builder
+	for _, l := range s.labels {
+		if !slices.Contains(copyLabels, l.name) {
+			key.WriteString(l.name + "=" + l.value + "\xff")
+		}
+	}
+	return key.String()
+}
+
+// sum adds the matching series, taking the largest among copies.
+func sum(name string, filters ...filter) term {
+	return term{[]string{name}, func(p page) formula { return p.named(name, filters...).sum() }}
+}
+
+func (p page) sum() formula {
+	switch len(p) {
+	case 0:
+		return nil
+	case 1:
+		at := p[0].at
+		return func(values []float64) float64 { return values[at] }
+	}
+	keys, copies := p.groupBy(withoutCopyLabels)
+	parts := make([]formula, len(keys))
+	for i, key := range keys {
+		parts[i] = copies[key].largest()
+	}
+	return add(parts)
+}
+
+// largest is the highest of the matching series, for shares and for constants.
+func largest(name string) term {
+	return term{[]string{name}, func(p page) formula { return p.named(name).largest() }}
+}
+
+func (p page) largest() formula {
+	if len(p) == 0 {
+		return nil
+	}
+	places := make([]int, len(p))
+	for i, r := range p {
+		places[i] = r.at
+	}
+	return func(values []float64) float64 {
+		most := math.Inf(-1)
+		for _, at := range places {
+			most = max(most, values[at])
+		}
+		return most
+	}
+}
+
+func add(parts []formula) formula {
+	return func(values []float64) (total float64) {
+		for _, part := range parts {
+			total += part(values)
+		}
+		return total
+	}
+}
+
+func constant(value float64) term {
+	return term{bind: func(page) formula { return func([]float64) float64 { return value } }}
+}
+
+// setting reads a number from a label of an info series.
+func setting(name, labelName string) term {
+	return term{[]string{name}, func(p page) formula {
+		for _, r := range p.named(name) {
+			if value, err := strconv.ParseFloat(r.label(labelName), 64); err == nil {
+				return constant(value).bind(p)
+			}
+		}
+		return nil
+	}}
+}
+
+// first picks one of several aliases, so that none is counted twice.
+func first(terms ...term) term {
+	return term{namesOf(terms), func(p page) formula {
+		for _, t := range terms {
+			if f := t.bind(p); f != nil {
+				return f
+			}
+		}
+		return nil
+	}}
+}
+
+// orZero is for a series that appears only at its first event.
+func (t term) orZero() term { return first(t, constant(0)) }
+
+// onlyWith makes the term absent from a page that lacks the named series.
+func (t term) onlyWith(name string) term {
+	return term{append([]string{name}, t.names...), func(p page) formula {
+		if !p.has(name) {
+			return nil
+		}
+		return t.bind(p)
+	}}
+}
+
+// plus is absent if any of its terms is.
+func plus(terms ...term) term {
+	return term{namesOf(terms), func(p page) formula {
+		parts := make([]formula, len(terms))
+		for i, t := range terms {
+			if parts[i] = t.bind(p); parts[i] == nil {
+				return nil
+			}
+		}
+		return add(parts)
+	}}
+}
+
+func (t term) minus(other term) term { return plus(t, other.times(constant(-1))) }
+
+func (t term) times(other term) term {
+	return term{namesOf([]term{t, other}), func(p page) formula {
+		a, b := t.bind(p), other.bind(p)
+		if a == nil || b == nil {
+			return nil
+		}
+		return func(values []float64) float64 { return a(values) * b(values) }
+	}}
+}
+
+func namesOf(terms []term) (names []string) {
+	for _, t := range terms {
+		names = append(names, t.names...)
+	}
+	return names
+}
+
+// roles says which series play each role.
+type roles map[metrics.Role]term
+
+func (rs roles) bind(p page) func(values []float64) metrics.Values {
+	type bound struct {
+		role    metrics.Role
+		formula formula
+	}
+	var present []bound
+	for role, t := range rs {
+		if f := t.bind(p); f != nil {
+			present = append(present, bound{role, f})
+		}
+	}
+	absent := metrics.NoValues()
+	return func(values []float64) metrics.Values {
+		result := absent
+		for _, b := range present {
+			if v := b.formula(values); metrics.Known(v) {
+				result[b.role] = v
+			}
+		}
+		return result
+	}
+}
+
+// A histogramTerm is to a histogram what a term is to a number.
+type histogramTerm struct {
+	names []string
+	bind  func(page) func(values []float64) metrics.Histogram
+}
+
+// histogram merges the matching series of one histogram, bucket by bucket.
+func histogram(name string, filters ...filter) histogramTerm {
+	names := []string{name + "_bucket", name + "_sum"}
+	return histogramTerm{names, func(p page) func([]float64) metrics.Histogram {
+		type bucket struct {
+			bound float64
+			count formula
+		}
+		var buckets []bucket
+		edges, byEdge := p.named(names[0], filters...).groupBy(func(s series) string { return s.label("le") })
+		for _, edge := range edges {
+			if bound, err := strconv.ParseFloat(edge, 64); err == nil && !math.IsNaN(bound) {
+				buckets = append(buckets, bucket{bound, byEdge[edge].sum()})
+			}
+		}
+		slices.SortFunc(buckets, func(a, b bucket) int { return cmp.Compare(a.bound, b.bound) })
+		total := p.named(names[1], filters...).sum()
+		if total == nil || len(buckets) == 0 || !math.IsInf(buckets[len(buckets)-1].bound, 1) {
+			return nil
+		}
+		bounds, counts := make([]float64, len(buckets)), make([]formula, len(buckets))
+		for i, b := range buckets {
+			bounds[i], counts[i] = b.bound, b.count
+		}
+		return histogramOf(bounds, counts, total)
+	}}
+}
+
+// orTotals falls back on two counters, which give a mean but no percentiles.
+func (h histogramTerm) orTotals(total, count term) histogramTerm {
+	return histogramTerm{slices.Concat(h.names, total.names, count.names), func(p page) func([]float64) metrics.Histogram {
+		if read := h.bind(p); read != nil {
+			return read
+		}
+		total, count := total.bind(p), count.bind(p)
+		if total == nil || count == nil {
+			return nil
+		}
+		return histogramOf([]float64{math.Inf(1)}, []formula{count}, total)
+	}}
+}
+
+func histogramOf(bounds []float64, counts []formula, total formula) func([]float64) metrics.Histogram {
+	return func(values []float64) metrics.Histogram {
+		h := metrics.Histogram{Bounds: bounds, Counts: make([]float64, len(counts)), Sum: total(values)}
+		all := h.Sum
+		for i, count := range counts {
+			h.Counts[i] = count(values)
+			all += h.Counts[i]
+		}
+		if !metrics.Known(all) {
+			return metrics.Histogram{}
+		}
+		return h
+	}
+}
