@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stormtop/metrics"
+	"stormtop/sources"
+)
+
+const (
+	defaultInterval  = time.Second
+	shortestInterval = 100 * time.Millisecond
+)
+
+// usualAddresses are tried when no target is given. Tests replace them.
+var usualAddresses = sources.UsualAddresses()
+
+// liveFlags say what to watch, for every command that watches.
+type liveFlags struct {
+	hints    hintFlags
+	interval time.Duration
+	noGPU    bool
+	config   string
+
+	command *cobra.Command
+}
+
+func (l *liveFlags) register(cmd *cobra.Command) {
+	l.command = cmd
+	l.hints.register(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&l.interval, "interval", 0, "time between scrapes (default 1s)")
+	flags.BoolVar(&l.noGPU, "no-gpu", false, "do not read this machine's GPUs")
+	flags.StringVar(&l.config, "config", "", "YAML `FILE` of targets, credentials and hints")
+}
+
+// open prepares to watch the targets in args, or else those of the
+// configuration file, or else whatever answers on this machine.
+func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
+	if err := l.hints.validate(); err != nil {
+		return nil, err
+	}
+	config, err := loadConfig(l.config)
+	if err != nil {
+		return nil, err
+	}
+	interval := cmp.Or(l.interval, config.Interval, defaultInterval)
+	if interval < shortestInterval {
+		return nil, fmt.Errorf("the interval must be at least %s", shortestInterval)
+	}
+	targets, err := l.targets(ctx, config, args)
+	if err != nil {
+		return nil, err
+	}
+	var pages []sources.Source
+	for _, target := range targets {
+		pages = append(pages, target)
+	}
+	return newSession(pages, interval, overlay(config.Hints, l.hints.Hints)), nil
+}
+
+func loadConfig(path string) (sources.Config, error) {
+	if path == "" {
+		return sources.Config{}, nil
+	}
+	return sources.LoadConfig(path)
+}
+
+func (l *liveFlags) targets(ctx context.Context, config sources.Config, args []string) ([]*sources.Target, error) {
+	for _, arg := range args {
+		if _, err := config.Target(arg); err != nil {
+			return nil, l.suggest(arg, err)
+		}
+	}
+	targets, err := config.Targets(args)
+	if err != nil || len(targets) > 0 {
+		return targets, err
+	}
+	targets, declined := sources.Discover(ctx, usualAddresses)
+	if len(targets) > 0 {
+		return targets, nil
+	}
+	lines := []string{"no engine or proxy answers on this machine's usual ports."}
+	for _, reason := range declined {
+		lines = append(lines, "  "+reason)
+	}
+	lines = append(lines,
+		fmt.Sprintf("Say where it is:          %s HOST:PORT", l.commandPath()),
+		"Or see a recorded storm:  stormtop demo")
+	return nil, errors.New(strings.Join(lines, "\n"))
+}
+
+// suggest improves the error for an argument that was not meant as an address.
+func (l *liveFlags) suggest(arg string, err error) error {
+	if info, statErr := os.Stat(arg); statErr == nil && !info.IsDir() {
+		if strings.HasSuffix(arg, ".yaml") || strings.HasSuffix(arg, ".yml") {
+			return fmt.Errorf("%q is a file, not an address; did you mean --config %[1]s?", arg)
+		}
+		return fmt.Errorf("%q is a file, not an address; to view it, run stormtop replay %[1]s", arg)
+	}
+	if l.command != nil && !l.command.HasParent() {
+		l.command.SuggestionsMinimumDistance = 2
+		if commands := l.command.SuggestionsFor(arg); len(commands) > 0 {
+			return fmt.Errorf("%q is neither a command nor an address; did you mean stormtop %s?", arg, commands[0])
+		}
+	}
+	return err
+}
+
+func (l *liveFlags) commandPath() string {
+	if l.command == nil {
+		return "stormtop"
+	}
+	return l.command.CommandPath()
+}
+
+// overlay returns the file's hints with those of the command line on top.
+func overlay(file, flags metrics.Hints) metrics.Hints {
+	hints := metrics.Hints{
+		ClientTimeout:  cmp.Or(flags.ClientTimeout, file.ClientTimeout),
+		ClientAttempts: cmp.Or(flags.ClientAttempts, file.ClientAttempts),
+		Slots:          cmp.Or(flags.Slots, file.Slots),
+	}
+	if len(file.Routes)+len(flags.Routes) > 0 {
+		hints.Routes = map[string]string{}
+		maps.Copy(hints.Routes, file.Routes)
+		maps.Copy(hints.Routes, flags.Routes)
+	}
+	return hints
+}

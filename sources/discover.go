@@ -1,0 +1,83 @@
+package sources
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"stormtop/metrics"
+)
+
+// usualPorts are the defaults of the products that we read. Engines come first,
+// because a proxy that passes /metrics on shows the same page on a later port.
+var usualPorts = []string{
+	"8000", "8001", "8002", "8003", "8004", "8005", "8006", "8007", // vLLM and its replicas, NIM, Dynamo
+	"30000", "30001", // SGLang
+	"3000", "8080", // TGI, llama.cpp, Bifrost
+	"4000",         // LiteLLM
+	"9901",         // Envoy's admin port
+	"8404", "8405", // HAProxy
+	"9113",  // the nginx exporter
+	"29000", // the vLLM and SGLang routers
+	"9400",  // dcgm-exporter
+}
+
+// UsualAddresses lists where to look on this machine when no target is given.
+func UsualAddresses() (addresses []string) {
+	for _, port := range usualPorts {
+		addresses = append(addresses, net.JoinHostPort("localhost", port))
+	}
+	return addresses
+}
+
+// discoveryWait is how long a listening port has to show its page.
+const discoveryWait = time.Second
+
+// Discover returns the targets at those addresses that serve a known page, and
+// says in words what is wrong with the others that listen. It sends no
+// credentials, since anything may be listening.
+//
+// A port that accepts and then keeps silent is returned if nothing else is
+// found: an overloaded engine looks just like that.
+func Discover(ctx context.Context, addresses []string) (found []*Target, declined []string) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryWait)
+	defer cancel()
+	targets := make([]*Target, len(addresses))
+	readings := make([]metrics.Reading, len(addresses))
+	var group sync.WaitGroup
+	for i, address := range addresses {
+		group.Go(func() {
+			if target, err := anonymousTarget(address); err == nil {
+				targets[i], readings[i] = target, target.Fetch(ctx).Reading()
+			}
+		})
+	}
+	group.Wait()
+
+	var silent []*Target
+	for i, r := range readings {
+		switch {
+		case targets[i] == nil || r.Problem.Kind == metrics.Unreachable:
+		case r.Problem.Kind == metrics.TimedOut:
+			silent = append(silent, targets[i])
+		case r.Product == "":
+			declined = append(declined, fmt.Sprintf("%s: %s", addresses[i], r.Problem.Detail))
+		case !slices.ContainsFunc(readings[:i], func(earlier metrics.Reading) bool { return sameProcess(earlier, r) }):
+			found = append(found, targets[i])
+		}
+	}
+	engine := slices.ContainsFunc(readings, func(r metrics.Reading) bool { return len(r.Servers) > 0 })
+	if !engine {
+		found = append(found, silent...)
+	}
+	return found, declined
+}
+
+// sameProcess reports whether two pages come from one engine, which would be counted twice.
+func sameProcess(a, b metrics.Reading) bool {
+	return len(a.Servers) > 0 && len(b.Servers) > 0 && a.Servers[0].Model == b.Servers[0].Model &&
+		a.Servers[0].Values[metrics.BornAt] == b.Servers[0].Values[metrics.BornAt]
+}

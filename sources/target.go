@@ -1,0 +1,180 @@
+package sources
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"stormtop/metrics"
+)
+
+// usualPaths are where products serve their page, likeliest first: nearly all,
+// then Envoy's admin port, HAProxy's statistics and nginx's status.
+var usualPaths = []string{"/metrics", "/stats/prometheus", "/stats;csv", "/haproxy?stats;csv", "/stub_status", "/nginx_status"}
+
+// apiPath ends an OpenAI base URL, which people have at hand and which names the server as well as host:port does.
+var apiPath = regexp.MustCompile(`(/v1(/chat/completions|/completions|/models)?)?/?$`)
+
+const (
+	// A busy front end can take tens of seconds to answer, so the time allowed
+	// follows how long the last fetch took, between these bounds.
+	shortestTimeout = 5 * time.Second
+	longestTimeout  = 20 * time.Second
+
+	// A server that answers without a known page is searched again this often.
+	searchInterval = 10 * time.Second
+)
+
+// A Target is an engine, proxy or exporter that is scraped over HTTP. It is not
+// safe for concurrent use.
+type Target struct {
+	name   string
+	client *http.Client
+	parser parser
+
+	identity   string   // the same for two spellings of one page
+	places     []string // the URLs at which its page may be
+	page       string   // the one in use, after any redirect
+	found      bool
+	nextSearch time.Time
+	took       time.Duration
+}
+
+// NewTarget returns the target at a URL or host:port, with no configuration.
+// It does no I/O.
+func NewTarget(address string) (*Target, error) { return Config{}.Target(address) }
+
+func newTarget(u *url.URL, name string, client *http.Client) *Target {
+	t := &Target{client: client}
+	base := *u
+	base.User, base.Path, base.RawPath = nil, apiPath.ReplaceAllString(u.Path, ""), ""
+	if base.Path != "" && base.Path == strings.TrimSuffix(u.Path, "/") || u.RawQuery != "" {
+		base.Path, base.RawPath = u.Path, u.RawPath
+		t.places = []string{base.String()}
+	} else {
+		for _, path := range usualPaths {
+			t.places = append(t.places, base.String()+path)
+		}
+	}
+	t.name, t.page = publicURL(&base, name), t.places[0]
+	t.identity = origin(u) + strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), usualPaths[0]) + "?" + u.RawQuery
+	return t
+}
+
+func (t *Target) duplicates(other *Target) bool {
+	return t.identity == other.identity || t.name == other.name
+}
+
+// Name is the Target of every Fetch. It holds no credentials, and does not
+// change when the page is found.
+func (t *Target) Name() string { return t.name }
+
+// Fetch scrapes the target, with one request once its page has been found.
+// Whatever goes wrong is the Fetch's Problem.
+func (t *Target) Fetch(ctx context.Context) Fetch {
+	f, status := t.get(ctx, t.page)
+	lost := status == http.StatusNotFound || status != 0 && !t.found
+	if lost && !f.Time.Before(t.nextSearch) {
+		t.found, t.nextSearch = false, f.Time.Add(searchInterval)
+		f, status = t.search(ctx, f, status)
+	}
+	if status == http.StatusNotFound && len(t.places) > 1 {
+		f.Problem.Detail = "no metrics page at the usual paths; switch metrics on, or give the page's full URL"
+	}
+	t.took = f.Took
+	return f
+}
+
+// search tries the other places. If none has a known page, it settles on the
+// first that exists, since a 401 or a 500 says more than a 404.
+func (t *Target) search(ctx context.Context, best Fetch, bestStatus int) (Fetch, int) {
+	tried := t.page
+	for _, place := range t.places {
+		if place == tried {
+			continue
+		}
+		f, status := t.get(ctx, place)
+		switch {
+		case t.found:
+			return f, status
+		case status == 0:
+			return best, bestStatus
+		case bestStatus == http.StatusNotFound && status != bestStatus:
+			best, bestStatus, t.page = f, status, place
+		}
+	}
+	return best, bestStatus
+}
+
+// get fetches one URL. The status is 0 if no whole answer came.
+func (t *Target) get(ctx context.Context, place string) (Fetch, int) {
+	timeout := min(max(2*t.took, shortestTimeout), longestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	body := bodies.get()
+	defer bodies.put(body)
+
+	f := Fetch{Target: t.name, Time: time.Now()}
+	response, err := t.download(ctx, place, body)
+	f.Took = time.Since(f.Time)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && body.Len() > 0:
+		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: fmt.Sprintf("sent only part of its page in %s", timeout.Round(time.Second))}
+	case errors.Is(err, context.DeadlineExceeded):
+		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: fmt.Sprintf("no answer in %s", timeout.Round(time.Second))}
+	case err != nil:
+		f.Problem = transportProblem(err)
+	case response.StatusCode == http.StatusOK && isCut(body.Bytes()):
+		f.Problem = metrics.Problem(errCutPage)
+	default:
+		t.parser.fill(&f, response.StatusCode, body.Bytes())
+		if !t.found && f.Reading().Product != "" {
+			t.found, t.page = true, response.Request.URL.String()
+		}
+		return f, response.StatusCode
+	}
+	return f, 0
+}
+
+var (
+	errCutPage  = refusal{metrics.Unreadable, "the page is cut short"}
+	errHugePage = refusal{metrics.Unreadable, fmt.Sprintf("the page is over the limit of %d MiB", maxBodyBytes>>20)}
+)
+
+func (t *Target) download(ctx context.Context, place string, body *bytes.Buffer) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, place, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "text/plain;version=0.0.4")
+	response, err := send(t.client, request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		// The status says enough. Reading a short body keeps the connection open.
+		_, _ = io.CopyN(io.Discard, response.Body, 4096)
+		return response, nil
+	}
+	if response.ContentLength > maxBodyBytes {
+		return nil, errHugePage
+	}
+	return response, readBody(ctx, body, response.Body)
+}
+
+// isCut reports whether a page stops in mid-line, where 12 may be the start of
+// 1234. Every format that we read ends in a newline, or OpenMetrics' marker.
+// Markup and JSON are left for the parser to name.
+func isCut(body []byte) bool {
+	text := bytes.TrimSpace(body)
+	return len(text) > 0 && text[0] != '<' && text[0] != '{' && bytes.IndexByte(text, '\n') >= 0 &&
+		!bytes.HasSuffix(body, []byte("\n")) && !bytes.HasSuffix(text, []byte("# EOF"))
+}
