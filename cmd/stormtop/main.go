@@ -42,6 +42,6 @@ func status(err error) int {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{Use: "stormtop"}
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand()
+	root.AddCommand(newReport())
 	return root
 }

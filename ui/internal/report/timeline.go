@@ -1,0 +1,122 @@
+// Package report writes diagnoses as files: the JSON timeline, and the story
+// of a recording as text, Markdown, HTML and JSON.
+package report
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	"stormtop/metrics"
+	"stormtop/recipes"
+	"stormtop/ui/internal/format"
+)
+
+const jsonTime = "2006-01-02T15:04:05.000Z"
+
+// AppendLine appends the snapshot as one line of the JSON timeline. A day has
+// 86,400 of them, nearly all numbers, so they bypass encoding/json's reflection.
+func AppendLine(b []byte, s *recipes.Snapshot) []byte {
+	worst := &metrics.Pool{Signals: metrics.NoSignals()}
+	if len(s.Pools) > 0 {
+		worst = &s.Pools[0]
+	}
+	b = appendTime(append(b, `{"time":`...), s.Time)
+	b = appendNumber(append(b, `,"elapsed_s":`...), s.Elapsed.Seconds())
+	b = appendNumber(append(b, `,"window_s":`...), worst.Window.Seconds())
+	b = appendString(append(b, `,"verdict":`...), s.Verdict())
+	b = appendString(append(b, `,"summary":`...), s.Headline().Summary)
+	b = appendList(append(b, `,"findings":`...), s.Findings, func(b []byte, f *recipes.Finding) []byte {
+		return appendFinding(b, f, s.Explain(*f))
+	})
+	b = append(b, `,"signals":`...)
+	from := len(b)
+	b = appendSignals(b, &worst.Signals)
+	worstSignals := b[from:]
+	b = appendList(append(b, `,"pools":`...), s.Pools, func(b []byte, pool *metrics.Pool) []byte {
+		b = appendString(append(b, `{"name":`...), pool.Name)
+		b = appendString(append(b, `,"verdict":`...), s.PoolVerdict(pool.Name))
+		b = appendNumber(append(b, `,"window_s":`...), pool.Window.Seconds())
+		b = append(b, `,"signals":`...)
+		if pool == worst {
+			return append(append(b, worstSignals...), '}')
+		}
+		return append(appendSignals(b, &pool.Signals), '}')
+	})
+	b = appendList(append(b, `,"sources":`...), s.Sources, appendSource)
+	b = appendStrings(append(b, `,"notes":`...), s.Notes)
+	return append(b, "}\n"...)
+}
+
+func appendFinding(b []byte, f *recipes.Finding, words recipes.Explanation) []byte {
+	b = appendString(append(b, `{"id":`...), f.ID)
+	b = appendString(append(b, `,"pool":`...), f.Pool)
+	b = appendString(append(b, `,"severity":`...), f.Severity.String())
+	b = appendString(append(b, `,"confidence":`...), string(f.Confidence))
+	b = appendTime(append(b, `,"since":`...), f.Since)
+	b = strconv.AppendBool(append(b, `,"began_earlier":`...), f.Earlier)
+	b = appendString(append(b, `,"summary":`...), words.Summary)
+	b = appendStrings(append(b, `,"evidence":`...), words.Evidence)
+	b = appendStrings(append(b, `,"remedies":`...), words.Remedies)
+	return append(b, '}')
+}
+
+func appendSource(b []byte, source *metrics.Source) []byte {
+	b = appendString(append(b, `{"target":`...), source.Target)
+	b = appendString(append(b, `,"product":`...), source.Product)
+	b = append(b, `,"problem":`...)
+	if source.Problem.Kind == "" {
+		return append(b, "null}"...)
+	}
+	b = appendString(append(b, `{"kind":`...), string(source.Problem.Kind))
+	b = appendString(append(b, `,"detail":`...), source.Problem.Detail)
+	return append(b, "}}"...)
+}
+
+func appendSignals(b []byte, signals *metrics.Signals) []byte {
+	b = append(b, '{')
+	for i, value := range signals {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(append(b, '"'), metrics.Signal(i).Info().Key...)
+		b = appendNumber(append(b, `":`...), value)
+	}
+	return append(b, '}')
+}
+
+// appendNumber keeps four decimals; more would be noise.
+func appendNumber(b []byte, v float64) []byte {
+	switch v = math.Round(v*1e4) / 1e4; {
+	case !metrics.Known(v):
+		return append(b, "null"...)
+	case v == 0: // not -0
+		return append(b, '0')
+	}
+	return strconv.AppendFloat(b, v, 'f', -1, 64)
+}
+
+func appendTime(b []byte, t time.Time) []byte {
+	return append(t.UTC().AppendFormat(append(b, '"'), jsonTime), '"')
+}
+
+func appendString(b []byte, s string) []byte {
+	quoted, _ := json.Marshal(format.Clean(s)) // a string always encodes
+	return append(b, quoted...)
+}
+
+func appendStrings(b []byte, list []string) []byte {
+	return appendList(b, list, func(b []byte, s *string) []byte { return appendString(b, *s) })
+}
+
+func appendList[T any](b []byte, list []T, appendOne func([]byte, *T) []byte) []byte {
+	b = append(b, '[')
+	for i := range list {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendOne(b, &list[i])
+	}
+	return append(b, ']')
+}
