@@ -16,6 +16,8 @@ var dialects = []dialect{
 	haproxy,
 	litellm,
 	nginx,
+	nvmlPage,
+	dcgm,
 }
 
 // A dialect translates one product's series into roles.

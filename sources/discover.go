@@ -22,7 +22,6 @@ var usualPorts = []string{
 	"8404", "8405", // HAProxy
 	"9113",  // the nginx exporter
 	"29000", // the vLLM and SGLang routers
-	"9400",  // dcgm-exporter
 }
 
 // UsualAddresses lists where to look on this machine when no target is given.

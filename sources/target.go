@@ -172,9 +172,9 @@ func (t *Target) download(ctx context.Context, place string, body *bytes.Buffer)
 
 // isCut reports whether a page stops in mid-line, where 12 may be the start of
 // 1234. Every format that we read ends in a newline, or OpenMetrics' marker.
-// Markup and JSON are left for the parser to name.
+// Markup, JSON and a plain "OK" are left for the parser to name.
 func isCut(body []byte) bool {
 	text := bytes.TrimSpace(body)
-	return len(text) > 0 && text[0] != '<' && text[0] != '{' && bytes.IndexByte(text, '\n') >= 0 &&
+	return len(text) > 0 && text[0] != '<' && text[0] != '{' && bytes.ContainsAny(text, "\n#_") &&
 		!bytes.HasSuffix(body, []byte("\n")) && !bytes.HasSuffix(text, []byte("# EOF"))
 }

@@ -65,6 +65,11 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	for _, target := range targets {
 		pages = append(pages, target)
 	}
+	if !l.noGPU {
+		if gpus := sources.LocalGPUs(); gpus != nil {
+			pages = append(pages, gpus)
+		}
+	}
 	return newSession(pages, interval, overlay(config.Hints, l.hints.Hints)), nil
 }
 
