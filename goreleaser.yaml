@@ -1,0 +1,63 @@
+# goreleaser release --snapshot --clean
+version: 2
+project_name: stormtop
+
+before:
+  hooks:
+    - mkdir -p completions
+    - sh -c 'for shell in bash zsh fish; do go run ./cmd/stormtop completion $shell >completions/stormtop.$shell; done'
+
+builds:
+  # NVML is loaded at run time, which needs glibc's loader but no C compiler.
+  - &build
+    id: stormtop
+    main: ./cmd/stormtop
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  # For Alpine and empty containers.
+  - <<: *build
+    id: static
+    goos: [linux]
+    tags: [nonvml]
+
+archives:
+  - &archive
+    id: stormtop
+    ids: [stormtop]
+    files: [LICENSE, README.md, docs, completions]
+  - <<: *archive
+    id: static
+    ids: [static]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}_static"
+
+nfpms:
+  - ids: [stormtop]
+    formats: [deb, rpm]
+    description: Diagnoses overload and retry loops on LLM serving nodes
+    maintainer: The stormtop authors
+    license: Apache-2.0
+    section: admin
+    contents:
+      - {src: completions/stormtop.bash, dst: /usr/share/bash-completion/completions/stormtop}
+      - {src: completions/stormtop.fish, dst: /usr/share/fish/vendor_completions.d/stormtop.fish}
+      - {src: completions/stormtop.zsh, dst: /usr/share/zsh/vendor-completions/_stormtop, packager: deb}
+      - {src: completions/stormtop.zsh, dst: /usr/share/zsh/site-functions/_stormtop, packager: rpm}
+      # Installed but not enabled.
+      - {src: docs/deploy/stormtop-serve.service, dst: /usr/lib/systemd/system/stormtop-serve.service}
+      - {src: docs/deploy/stormtop-record.service, dst: /usr/lib/systemd/system/stormtop-record.service}
+      - {src: LICENSE, dst: /usr/share/doc/stormtop/copyright}
+      - {src: README.md, dst: /usr/share/doc/stormtop/README.md}
+      - {src: docs, dst: /usr/share/doc/stormtop/docs, type: tree}
+
+snapshot:
+  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+
+# The project is published nowhere, so a release only fills dist/.
+release:
+  disable: true
+changelog:
+  disable: true
