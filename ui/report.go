@@ -18,3 +18,13 @@ func Timeline(w io.Writer) func(*recipes.Snapshot) error {
 		return err
 	}
 }
+
+// WriteCheck writes a snapshot's status and verdict, in words or as JSON.
+func WriteCheck(w io.Writer, s *recipes.Snapshot, asJSON bool) (err error) {
+	if asJSON {
+		_, err = w.Write(report.AppendCheck(nil, s))
+	} else {
+		_, err = io.WriteString(w, report.CheckText(s))
+	}
+	return err
+}

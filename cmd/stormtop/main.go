@@ -18,8 +18,13 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
-	// SIGHUP is a dropped SSH connection, after which a recording must still be flushed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// SIGHUP is a dropped SSH connection, after which a recording must still be
+	// flushed. Catching it under nohup would end a recorder that was meant to stay.
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	err := newRoot().ExecuteContext(ctx)
 	stop()
 	os.Exit(status(err))
@@ -34,6 +39,8 @@ func status(err error) int {
 		return 0
 	case errors.As(err, &code):
 		return int(code)
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "stormtop:", err)
 	return 3
@@ -41,7 +48,7 @@ func status(err error) int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{Use: "stormtop"}
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.AddCommand(newReport())
+	root.AddCommand(newReport(), newCheck(), newServe())
+	finishRoot(root)
 	return root
 }

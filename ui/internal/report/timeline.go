@@ -18,6 +18,10 @@ const jsonTime = "2006-01-02T15:04:05.000Z"
 // AppendLine appends the snapshot as one line of the JSON timeline. A day has
 // 86,400 of them, nearly all numbers, so they bypass encoding/json's reflection.
 func AppendLine(b []byte, s *recipes.Snapshot) []byte {
+	return append(appendFields(b, s, s.Verdict(), s.Headline().Summary), "}\n"...)
+}
+
+func appendFields(b []byte, s *recipes.Snapshot, verdict, summary string) []byte {
 	worst := &metrics.Pool{Signals: metrics.NoSignals()}
 	if len(s.Pools) > 0 {
 		worst = &s.Pools[0]
@@ -25,8 +29,8 @@ func AppendLine(b []byte, s *recipes.Snapshot) []byte {
 	b = appendTime(append(b, `{"time":`...), s.Time)
 	b = appendNumber(append(b, `,"elapsed_s":`...), s.Elapsed.Seconds())
 	b = appendNumber(append(b, `,"window_s":`...), worst.Window.Seconds())
-	b = appendString(append(b, `,"verdict":`...), s.Verdict())
-	b = appendString(append(b, `,"summary":`...), s.Headline().Summary)
+	b = appendString(append(b, `,"verdict":`...), verdict)
+	b = appendString(append(b, `,"summary":`...), summary)
 	b = appendList(append(b, `,"findings":`...), s.Findings, func(b []byte, f *recipes.Finding) []byte {
 		return appendFinding(b, f, s.Explain(*f))
 	})
@@ -45,8 +49,7 @@ func AppendLine(b []byte, s *recipes.Snapshot) []byte {
 		return append(appendSignals(b, &pool.Signals), '}')
 	})
 	b = appendList(append(b, `,"sources":`...), s.Sources, appendSource)
-	b = appendStrings(append(b, `,"notes":`...), s.Notes)
-	return append(b, "}\n"...)
+	return appendStrings(append(b, `,"notes":`...), s.Notes)
 }
 
 func appendFinding(b []byte, f *recipes.Finding, words recipes.Explanation) []byte {

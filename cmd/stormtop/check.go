@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stormtop/recipes"
+	"stormtop/ui"
+)
+
+func newCheck() *cobra.Command {
+	var (
+		live   liveFlags
+		watch  time.Duration
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "check [URL...]",
+		Short: "Watch briefly, print the verdict and exit with its status",
+		Long: `Check watches for a while, prints the verdict, and exits as a Nagios plugin does:
+
+  0  fine
+  1  warning
+  2  critical
+  3  unknown: it saw too little to say that all is fine, or could not run`,
+		Example: `  stormtop check localhost:8000
+  stormtop check localhost:8000 localhost:9901 --for 30s --client-timeout 60s
+  stormtop check localhost:8000 --json | jq -r .verdict`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if watch <= 0 {
+				return errors.New("--for must be positive, such as 15s")
+			}
+			session, err := live.open(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			last, err := watchFor(cmd.Context(), session, watch)
+			if err != nil {
+				return err
+			}
+			if err := ui.WriteCheck(cmd.OutOrStdout(), last, asJSON); err != nil {
+				return err
+			}
+			status, _ := last.Status()
+			return exitCode(status)
+		},
+	}
+	live.register(cmd)
+	cmd.Flags().DurationVar(&watch, "for", 15*time.Second, "how long to watch")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object of the JSON timeline")
+	return cmd
+}
+
+// watchFor returns the session's snapshot after d.
+func watchFor(ctx context.Context, session *session, d time.Duration) (last *recipes.Snapshot, err error) {
+	// The grace lets in the scrape that is due as the time runs out.
+	limited, cancel := context.WithTimeout(ctx, d+min(session.interval/2, time.Second))
+	defer cancel()
+	err = session.run(limited, nil, func(s *recipes.Snapshot) error {
+		last = s
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case ctx.Err() != nil:
+		return nil, errors.New("interrupted before a verdict")
+	case last == nil:
+		return nil, fmt.Errorf("no target answered within %s", d)
+	}
+	return last, nil
+}
