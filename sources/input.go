@@ -30,7 +30,6 @@ type Input struct {
 
 const (
 	headSize      = 64 << 10 // how much of a file is looked at to tell its form
-	maxLine       = 32 << 20 // a line of a scrape log holds a whole page
 	maxZstdWindow = 128 << 20
 	maxWarnings   = 10
 )
@@ -93,7 +92,11 @@ func (in *Input) readFile(path string, emit func(Fetch) error) error {
 		return err
 	}
 	defer release()
-	return readLog(content, emit, func(message string) { in.warn(displayName(path) + ": " + message) })
+	warn := func(message string) { in.warn(displayName(path) + ": " + message) }
+	if head, _ := content.Peek(headSize); isRecording(head) {
+		return readRecording(content, emit, warn)
+	}
+	return readLog(content, emit, warn)
 }
 
 func (in *Input) warn(message string) {

@@ -1,55 +1,217 @@
 package sources
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"stormtop/metrics"
 )
 
-// A logLine is one line of a scrape log.
-type logLine struct {
-	Time    time.Time `json:"time"`
-	URL     string    `json:"url,omitempty"`
-	Status  int       `json:"status,omitempty"`
-	Body    *string   `json:"body,omitempty"`
-	Error   string    `json:"error,omitempty"`
-	Seconds float64   `json:"seconds,omitempty"`
+var logStart = regexp.MustCompile(`(?im)^[\s\[]*\{\s*"(time|url|status|body|error|seconds|note|hints)"\s*:`)
+
+// isLog tells a scrape log from a saved page that holds a JSON error.
+func isLog(head []byte) bool {
+	found := logStart.FindSubmatchIndex(head)
+	if found == nil {
+		return bytes.HasPrefix(head, []byte("{")) && bytes.Contains(head, []byte(`"url"`))
+	}
+	return !bytes.EqualFold(head[found[2]:found[3]], []byte("error")) || bytes.Contains(head, []byte(`"url"`))
+}
+
+// A logReader decodes the lines of one scrape log.
+type logReader struct {
+	parsers    map[string]*parser
+	rest, body []byte // scratch
+	latest     time.Time
 }
 
 func readLog(r io.Reader, emit func(Fetch) error, warn func(string)) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxLine)
-	for number := 1; lines.Scan(); number++ {
-		text := bytes.TrimSpace(lines.Bytes())
+	log := logReader{parsers: map[string]*parser{}}
+	lines := newLineScanner(r)
+	ordered := true
+	for lines.scan() {
+		number, text := lines.number, nextObject(lines)
 		if len(text) == 0 {
 			continue
 		}
-		var line logLine
-		if err := json.Unmarshal(text, &line); err != nil {
+		f, err := log.decode(text)
+		if err != nil {
 			warn(fmt.Sprintf("line %d skipped: %v", number, err))
 			continue
 		}
-		f := Fetch{Target: logTarget(line.URL), Time: line.Time, Took: time.Duration(line.Seconds * float64(time.Second))}
-		if line.Body == nil {
-			f.Problem = metrics.Problem{Kind: metrics.Unreachable, Detail: line.Error}
-			if line.Error == "timeout" {
-				f.Problem.Kind = metrics.TimedOut
-			}
+		if ordered && log.latest.Sub(f.Time) > time.Minute {
+			ordered = false
+			warn(fmt.Sprintf("line %d goes back in time; to merge several logs, put them in a folder and name that", number))
 		}
+		log.latest = f.Time
 		if err := emit(f); err != nil {
 			return err
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("a line is longer than %d MB", maxLine>>20)
-	}
-	return lines.Err()
+	return lines.finish(warn)
 }
 
-func logTarget(url string) string { return url }
+// nextObject is the current line or, as jq prints without -c, the lines up to its closing brace.
+func nextObject(lines *lineScanner) []byte {
+	line := lines.Bytes()
+	text := bytes.Trim(line, " \t\r[],")
+	if string(text) != "{" {
+		return text
+	}
+	closing := string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))]) + "}"
+	object := []byte("{")
+	for len(object) < maxLine && lines.scan() {
+		if bytes.HasPrefix(lines.Bytes(), []byte(closing)) {
+			return append(object, '}')
+		}
+		object = append(object, lines.Bytes()...)
+	}
+	return object
+}
+
+func (log *logReader) decode(text []byte) (f Fetch, err error) {
+	line, body, err := log.unmarshal(text)
+	if err != nil {
+		return f, err
+	}
+	if f.Time, err = logTime(string(line.Time), log.latest); err != nil {
+		return f, err
+	}
+	f.Target, f.Note = publicURL(line.URL), line.Note
+	if line.Hints != nil {
+		f.Hints = line.Hints.hints()
+	}
+	seconds, _ := strconv.ParseFloat(string(line.Seconds), 64)
+	f.Took = durationOf(seconds)
+	status, statusErr := strconv.Atoi(cmp.Or(string(line.Status), strconv.Itoa(http.StatusOK)))
+	switch {
+	case f.Target == "" && (f.Note != "" || line.Hints != nil):
+	case f.Target == "":
+		return f, errors.New(`it has no "url"`)
+	case line.Error != "" || line.Problem != "":
+		f.Problem = metrics.Problem{Kind: cmp.Or(line.Problem, kindOfError(line.Error)), Detail: publicText(line.Error)}
+	case statusErr != nil:
+		return f, errors.New(`its "status" is not a whole number`)
+	case status == 0: // curl's %{http_code}
+		f.Problem = metrics.Problem{Kind: metrics.Unreachable, Detail: "no answer"}
+	case line.Body == nil && status == http.StatusOK:
+		return f, errors.New(`it has neither "body" nor "error"`)
+	default:
+		log.parserOf(f.Target).fill(&f, status, body)
+	}
+	return f, nil
+}
+
+// maxParsers bounds the memory that a log of ever new targets can take.
+const maxParsers = 1000
+
+func (log *logReader) parserOf(target string) *parser {
+	if log.parsers[target] == nil {
+		if len(log.parsers) == maxParsers {
+			clear(log.parsers)
+		}
+		log.parsers[target] = new(parser)
+	}
+	return log.parsers[target]
+}
+
+// unmarshal cuts the body out of the line before encoding/json sees it, which
+// would otherwise take four fifths of the time that reading a log takes.
+func (log *logReader) unmarshal(text []byte) (line logLine, body []byte, err error) {
+	if start := bodyStart(text); start > 0 {
+		var length int
+		if log.body, length = unquote(log.body[:0], text[start:]); length >= 0 {
+			log.rest = append(append(log.rest[:0], text[:start]...), text[start+length:]...)
+			if json.Unmarshal(log.rest, &line) == nil && line.Body != nil && *line.Body == "" {
+				return line, log.body, nil
+			}
+		}
+	}
+	line = logLine{}
+	var wrongType *json.UnmarshalTypeError
+	switch err := json.Unmarshal(text, &line); {
+	case errors.As(err, &wrongType) && wrongType.Field != "":
+		return line, nil, fmt.Errorf("its %q is a JSON %s", wrongType.Field, wrongType.Value)
+	case err != nil:
+		return line, nil, errors.New("it is not a whole JSON object")
+	case line.Body != nil:
+		body = []byte(*line.Body)
+	}
+	return line, body, nil
+}
+
+// bodyStart is the offset of the body's first character, or 0.
+func bodyStart(text []byte) int {
+	_, value, _ := bytes.Cut(text, []byte(`"body":`))
+	value, quoted := bytes.CutPrefix(bytes.TrimLeft(value, " "), []byte(`"`))
+	if !quoted {
+		return 0
+	}
+	return len(text) - len(value)
+}
+
+var unescaped = [256]byte{'n': '\n', 'r': '\r', 't': '\t', '"': '"', '\\': '\\', '/': '/'}
+
+// unquote appends a JSON string's content and gives the offset of its closing
+// quote, or -1 for what is better left to encoding/json.
+func unquote(dst, text []byte) (content []byte, length int) {
+	for at := 0; ; {
+		rest := text[at:]
+		plain := bytes.IndexByte(rest, '\\')
+		if plain < 0 {
+			plain = len(rest)
+		}
+		if end := bytes.IndexByte(rest[:plain], '"'); end >= 0 {
+			return append(dst, rest[:end]...), at + end
+		}
+		dst, rest, at = append(dst, rest[:plain]...), rest[plain:], at+plain
+		if len(rest) > 1 && unescaped[rest[1]] != 0 {
+			dst, at = append(dst, unescaped[rest[1]]), at+2
+			continue
+		}
+		r, _, _, err := strconv.UnquoteChar(string(rest[:min(6, len(rest))]), '"')
+		if err != nil || rest[1] != 'u' {
+			return dst, -1
+		}
+		dst, at = utf8.AppendRune(dst, r), at+6
+	}
+}
+
+func logTime(text string, previous time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, errors.New(`it has no "time"`)
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		t, err = ParseTime(text, cmp.Or(previous, time.Now()).Local())
+	}
+	if err == nil && !plausible(t) {
+		err = fmt.Errorf("its time is in the year %d", t.Year())
+	}
+	return t.UTC(), err
+}
+
+// kindOfError sorts the messages of curl and of HTTP libraries.
+func kindOfError(message string) metrics.ProblemKind {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(message), word) })
+	}
+	switch {
+	case has("timeout", "timed out", "deadline"):
+		return metrics.TimedOut
+	case has("certificate", "ssl", "tls", "redirects", "returned error"):
+		return metrics.Rejected
+	}
+	return metrics.Unreachable
+}

@@ -16,6 +16,9 @@ import (
 // maxSeries is far above real use: vLLM has about 500 a rank, and a LiteLLM page of megabytes some 10,000.
 const maxSeries = 100_000
 
+// endOfPage closes an OpenMetrics page, and so proves it whole.
+const endOfPage = "# EOF"
+
 var (
 	errHalfPage      = errors.New("half a page")
 	errTooManySeries = fmt.Errorf("more than %d series", maxSeries)
@@ -35,7 +38,7 @@ func (p *textParser) parse(body []byte) (*layout, []float64, error) {
 	raw, same := p.sameSeries(body)
 	// A page that stops early would read as counters going backwards. If the
 	// next is short too, the series have really gone.
-	p.wasHalf = same && len(raw) < len(p.keys) && !p.wasHalf
+	p.wasHalf = same && len(raw) < len(p.keys) && !p.wasHalf && !bytes.HasSuffix(body, []byte(endOfPage))
 	if p.wasHalf {
 		return nil, nil, errHalfPage
 	}

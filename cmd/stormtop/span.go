@@ -50,7 +50,8 @@ func (m moment) resolve(first time.Time) (time.Time, error) {
 	offset, err := time.ParseDuration(text)
 	switch {
 	case err != nil:
-		return sources.ParseTime(string(m), first.UTC())
+		// A bare time of day is within the 24 hours from an hour before the first sample.
+		return sources.ParseTime(string(m), first.UTC().Add(11*time.Hour))
 	case offset < 0:
 		return time.Time{}, errors.New("an offset counts from the first sample, so it cannot be negative")
 	}

@@ -1,0 +1,141 @@
+package sources
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"stormtop/sources/internal/block"
+	"stormtop/sources/internal/delta"
+)
+
+// An encoder turns fetches into a recording's blocks, with one write for each.
+//
+// A target's first page in a block is written as its difference from the page
+// that came with its layout, not from the block before. That costs a few bytes,
+// and confines the loss of an ordinary block to that block.
+type encoder struct {
+	out        io.Writer
+	onKeyframe func(time.Time) // if set, called before a keyframe's first block is written
+
+	keyframe time.Time
+	targets  map[string]*encodedTarget
+	layouts  uint64 // declared since the keyframe
+	hints    []byte // repeated in each keyframe
+
+	payload []byte // of the open block
+	blocks  int
+	began   time.Time // the open block's first record
+	clock   time.Time // its latest
+
+	record, framed []byte // scratch
+}
+
+type encodedTarget struct {
+	layout     *layout
+	table      []byte
+	id         uint64
+	base, last []float64 // base is nil until the layout is declared after a keyframe
+	block      int       // that last is in
+}
+
+func (e *encoder) encode(f Fetch) error {
+	f.Time = f.Time.Round(0) // the monotonic clock stands still while a laptop sleeps
+	newKeyframe := e.targets == nil || f.Time.Sub(e.keyframe).Abs() >= keyframeSpan
+	if newKeyframe || f.Time.Sub(e.began).Abs() >= blockSpan || len(e.payload) >= blockSize {
+		if err := e.flush(); err != nil {
+			return err
+		}
+	}
+	if newKeyframe {
+		e.startKeyframe(f.Time)
+	}
+	if len(e.payload) == 0 {
+		e.payload = binary.AppendVarint(e.payload, e.keyframe.UnixNano())
+		e.began, e.clock = f.Time, e.keyframe
+	}
+	if hinted(f.Hints) {
+		e.hints, _ = json.Marshal(savedHintsOf(f.Hints)) // numbers and strings cannot fail
+	}
+	if e.hints != nil && (newKeyframe || hinted(f.Hints)) {
+		e.add(hintsRecord, append(e.stamp(f), e.hints...))
+	}
+	if f.Note != "" {
+		e.add(noteRecord, appendText(e.stamp(f), f.Note))
+	}
+	switch {
+	case f.layout != nil:
+		e.addPage(f)
+	case f.Target != "":
+		record := appendText(binary.AppendVarint(e.stamp(f), int64(f.Took)), f.Target)
+		e.add(problemRecord, appendText(appendText(record, string(f.Problem.Kind)), f.Problem.Detail))
+	}
+	return nil
+}
+
+func (e *encoder) startKeyframe(t time.Time) {
+	if e.targets == nil {
+		e.targets = map[string]*encodedTarget{}
+	}
+	for name, target := range e.targets {
+		if target.base == nil {
+			delete(e.targets, name) // silent for a whole span, like a deleted pod
+		}
+		target.base = nil
+	}
+	e.keyframe, e.layouts = t, 0
+	if e.onKeyframe != nil {
+		e.onKeyframe(t)
+	}
+}
+
+func (e *encoder) addPage(f Fetch) {
+	target := e.targets[f.Target]
+	if target == nil || target.layout != f.layout && !slices.EqualFunc(target.layout.series, f.layout.series, sameSeries) {
+		target = &encodedTarget{table: packSeries(f.layout.series)}
+		e.targets[f.Target] = target
+	}
+	before := target.last
+	switch {
+	case target.base == nil:
+		target.id, target.base, before = e.layouts, f.values, make([]float64, len(f.values))
+		e.layouts++
+		record := binary.AppendUvarint(e.record[:0], target.id)
+		e.add(layoutRecord, appendText(appendText(record, f.Target), target.table))
+	case target.block != e.blocks:
+		before = target.base
+	}
+	record := binary.AppendUvarint(binary.AppendVarint(e.stamp(f), int64(f.Took)), target.id)
+	e.add(pageRecord, delta.Append(record, before, f.values))
+	target.layout, target.last, target.block = f.layout, f.values, e.blocks
+}
+
+func sameSeries(a, b series) bool { return a.name == b.name && slices.Equal(a.labels, b.labels) }
+
+// stamp starts a record with the time since the one before.
+func (e *encoder) stamp(f Fetch) []byte {
+	since := f.Time.Sub(e.clock)
+	e.clock = f.Time
+	return binary.AppendVarint(e.record[:0], int64(since))
+}
+
+func (e *encoder) add(kind byte, record []byte) {
+	e.payload = appendText(append(e.payload, kind), record)
+	e.record = record
+}
+
+// flush ends the open block, if there is one.
+func (e *encoder) flush() error {
+	if len(e.payload) == 0 {
+		return nil
+	}
+	e.framed = block.Append(e.framed[:0], e.payload)
+	e.payload = e.payload[:0]
+	e.blocks++
+	_, err := e.out.Write(e.framed)
+	return err
+}
+
+func (e *encoder) finish() error { return e.flush() }
