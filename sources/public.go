@@ -2,42 +2,48 @@ package sources
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
-	urlInText    = regexp.MustCompile(`[a-zA-Z]+://[^\s"']+`)
-	queryPattern = regexp.MustCompile(`^[^@]*/[^@]*\?[^@]*=`) // an @ after this is in a parameter
+	urlInText = regexp.MustCompile(`[a-zA-Z]+://[^\s"']+`)
+	inQuery   = regexp.MustCompile(`^[^@]*/[^@]*\?[^@]*=`) // an @ after this is in a parameter
 )
 
-// publicText removes the credentials from any URL in an error message.
-func publicText(text string) string { return urlInText.ReplaceAllStringFunc(text, publicURL) }
+// pageParameters choose whose page an exporter or a router shows, and so tell targets apart.
+var pageParameters = []string{"model", "target", "instance"}
 
-// publicURL removes a URL's user and password, and any query parameter that may
-// be a secret. It works on the text, since passwords are often left unescaped
-// and net/url would then refuse the whole URL.
-func publicURL(raw string) string {
-	if !strings.ContainsAny(raw, "@?") {
-		return strings.TrimSpace(raw)
+// withoutCredentials removes the user, the password and nearly all of the query
+// from a URL in a file. It works on the text, since net/url refuses a whole URL
+// for one character left unescaped in a password.
+func withoutCredentials(address string) string {
+	address = strings.TrimSpace(address)
+	if !strings.ContainsAny(address, "@?") {
+		return address
 	}
-	scheme, rest := "", strings.TrimSpace(raw)
+	scheme, rest := "", address
 	if at := strings.Index(rest, "://"); at >= 0 {
 		scheme, rest = rest[:at+3], rest[at+3:]
 	}
-	if at := strings.LastIndex(rest, "@"); at >= 0 && !queryPattern.MatchString(rest[:at]) {
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && !inQuery.MatchString(rest[:at]) {
 		rest = rest[at+1:]
 	}
 	rest, query, _ := strings.Cut(rest, "?")
+	query, name, named := strings.Cut(query, "#")
 	separator := "?"
 	for parameter := range strings.SplitSeq(query, "&") {
-		if name, _, hasValue := strings.Cut(parameter, "="); harmlessParameters[name] || !hasValue && strings.HasSuffix(name, ";csv") {
+		if key, value, _ := strings.Cut(parameter, "="); slices.Contains(pageParameters, key) && !strings.Contains(strings.ReplaceAll(value, "%40", "@"), "@") {
 			rest, separator = rest+separator+parameter, "&"
 		}
+	}
+	if named {
+		rest += "#" + name
 	}
 	return scheme + rest
 }
 
-// harmlessParameters choose what Envoy, HAProxy, llama.cpp or an exporter puts on its page.
-var harmlessParameters = map[string]bool{
-	"format": true, "filter": true, "usedonly": true, "scope": true, "no-maint": true, "stats": true, "model": true, "target": true, "module": true,
+// scrubURLs applies withoutCredentials to each URL in a message.
+func scrubURLs(message string) string {
+	return urlInText.ReplaceAllStringFunc(message, withoutCredentials)
 }
