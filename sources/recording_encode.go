@@ -112,8 +112,6 @@ func (e *encoder) addPage(f Fetch) {
 	target.layout, target.last, target.block = f.layout, f.values, e.blocks
 }
 
-func sameSeries(a, b series) bool { return a.name == b.name && slices.Equal(a.labels, b.labels) }
-
 // stamp starts a record with the time since the one before.
 func (e *encoder) stamp(f Fetch) []byte {
 	since := f.Time.Sub(e.clock)

@@ -52,6 +52,9 @@ func Create(path string) (*Writer, error) {
 }
 
 func createFile(path string) (*os.File, error) {
+	if path == "-" {
+		return nil, errors.New("samples are written to a file, not to standard output")
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	switch {
 	case errors.Is(err, fs.ErrExist):

@@ -48,7 +48,7 @@ func status(err error) int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{Use: "stormtop"}
-	root.AddCommand(newReport(), newCheck(), newServe())
+	root.AddCommand(newReport(), newCheck(), newServe(), newRecord(), newConvert())
 	finishRoot(root)
 	return root
 }

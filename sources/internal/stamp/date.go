@@ -70,7 +70,7 @@ func (c *civil) settleOrder(written string, near time.Time) error {
 	case c.month > 12 || isNear(c.day, c.month):
 		c.day, c.month = c.month, c.day
 	default:
-		return fmt.Errorf("%s could have the day or the month first; write it as YYYY-MM-DD", written)
+		return fmt.Errorf("%s %w", written, ErrAmbiguous)
 	}
 	return nil
 }

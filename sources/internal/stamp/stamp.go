@@ -19,8 +19,11 @@ type Stamp struct {
 	Doubt      string // what had to be assumed, if anything
 }
 
-// ErrNone means that the text holds no time.
-var ErrNone = errors.New("no time found")
+// The errors that callers tell apart.
+var (
+	ErrNone      = errors.New("no time found")
+	ErrAmbiguous = errors.New("could have the day or the month first; write it as YYYY-MM-DD")
+)
 
 var (
 	// date +%s, with or without milliseconds, microseconds or nanoseconds.

@@ -1,0 +1,143 @@
+package sources
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"stormtop/metrics"
+	"stormtop/sources/internal/stamp"
+)
+
+// A turn is what one pass of `while :; do date; curl URL; sleep 5; done`
+// printed. A saved page is a turn too, with no date.
+type turn struct {
+	time    time.Time // zero before the first date
+	pages   pageSplitter
+	failure metrics.Problem // why a page may be missing
+	last    bool            // the input ended here, perhaps in the middle
+}
+
+var (
+	// Without -s, curl draws its meter wherever the page has got to.
+	curlMeter = regexp.MustCompile(`\r[ \d]{3}(?: +[\d.]+[kMGT]?){7}(?: +[-\d:]{7,8}){3} [ \d.kMGT]{5}`)
+	// With -v, it has lines of its own, the server's date among them.
+	curlVerbose = regexp.MustCompile(`^(?:[<>*] |[{}] \[)`)
+	curlError   = regexp.MustCompile(`curl: \(\d+\) (.*)`)
+	httpStatus  = regexp.MustCompile(`^HTTP/[\d.]+ (\d{3})`)
+	// A line such as "== gpu1:8000 ==" names the page after it.
+	addressLine = regexp.MustCompile(`^[^\w<{]*((?:https?://\S+|[a-zA-Z][\w.-]*:\d{2,5}|[\d.]{7,15}:\d{2,5})(?:/\S*)?)\W*$`)
+	errorBody   = regexp.MustCompile(`(?i)^(?:<[!?a-z]|\{"|internal server error|upstream connect error|no healthy upstream|unauthorized|404 page not found)`)
+)
+
+// maxRemark is the longest line that may be a date.
+const maxRemark = 300
+
+// A transcript splits text into turns.
+type transcript struct {
+	near      time.Time // the latest date, or at first the file's
+	dated     bool      // dates give the day, so a bare time of day is something else
+	doubted   bool
+	inHeaders bool
+	turn      turn
+	onTurn    func(*turn) error
+	warn      func(string)
+}
+
+func readTurns(r io.Reader, near time.Time, onTurn func(*turn) error, warn func(string)) error {
+	t := transcript{near: near, onTurn: onTurn, warn: warn}
+	lines := newLineScanner(r)
+	var interrupted []byte
+	for lines.scan() {
+		line := lines.Bytes()
+		if len(interrupted) > 0 || bytes.IndexByte(line, '\r') >= 0 {
+			meters := curlMeter.FindAllIndex(line, -1)
+			brokenOff := meters != nil && meters[len(meters)-1][1] == len(line)
+			line, interrupted = append(interrupted, curlMeter.ReplaceAll(line, nil)...), nil
+			if brokenOff && len(line) < maxLine {
+				interrupted = line
+				continue
+			}
+		}
+		if err := t.add(bytes.TrimSpace(line), lines.number); err != nil {
+			return err
+		}
+	}
+	if err := lines.finish(warn); err != nil {
+		return err
+	}
+	t.turn.last = true
+	return onTurn(&t.turn)
+}
+
+func (t *transcript) add(line []byte, number int) error {
+	switch {
+	case t.inHeaders || len(line) == 0:
+		t.inHeaders = t.inHeaders && len(line) > 0
+		return nil
+	case t.turn.pages.add(line):
+		if t.turn.pages.size > maxLine {
+			return fmt.Errorf("by line %d there is more than %d MB of metrics with no date between", number, maxLine>>20)
+		}
+		return nil
+	case curlVerbose.Match(line):
+		return nil
+	}
+	if m := curlError.FindSubmatch(line); m != nil {
+		t.turn.failure = metrics.Problem{Kind: kindOfError(string(m[1])), Detail: scrubURLs(string(m[1]))}
+		return nil
+	}
+	if m := httpStatus.FindSubmatch(line); m != nil {
+		if status, _ := strconv.Atoi(string(m[1])); status >= http.StatusBadRequest {
+			t.turn.failure = metrics.Problem{Kind: metrics.Rejected, Detail: describeStatus(status)}
+		}
+		t.inHeaders = true
+		return nil
+	}
+	if m := addressLine.FindSubmatch(line); m != nil {
+		t.turn.pages.announce(withoutCredentials(string(m[1])))
+		return nil
+	}
+	if errorBody.Match(line) {
+		if t.turn.failure.Kind == "" {
+			t.turn.failure = metrics.Problem{Kind: metrics.Unreadable, Detail: "an HTML page or an error message, not metrics"}
+		}
+		// Such a body seldom ends its line, so the next date may follow it.
+		line = line[bytes.LastIndexAny(line, "}>")+1:]
+	}
+	if len(line) > maxRemark {
+		return nil
+	}
+	return t.addDate(string(line), number)
+}
+
+func (t *transcript) addDate(line string, number int) error {
+	s, err := stamp.Find(line, t.near)
+	switch {
+	case errors.Is(err, stamp.ErrNone), err == nil && (t.dated && !s.Dated || !plausible(s.Time)):
+		return nil
+	case errors.Is(err, stamp.ErrAmbiguous):
+		return fmt.Errorf("line %d: %w", number, err)
+	case err != nil:
+		t.warn(fmt.Sprintf("line %d skipped: %v", number, err))
+		return nil
+	case s.Doubt != "" && !t.doubted:
+		t.doubted = true
+		t.warn(fmt.Sprintf("line %d: %s", number, s.Doubt))
+	}
+	if !t.turn.time.IsZero() {
+		if err := t.onTurn(&t.turn); err != nil {
+			return err
+		}
+	} else if len(t.turn.pages.all()) > 0 {
+		t.warn(fmt.Sprintf("skipped the metrics before the first date, which is on line %d", number))
+	}
+	t.near, t.dated = s.Time.In(t.near.Location()), s.Dated
+	t.turn = turn{time: s.Time.UTC()}
+	return nil
+}

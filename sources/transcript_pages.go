@@ -1,0 +1,125 @@
+package sources
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A savedPage is one page of a turn, without its comments.
+type savedPage struct {
+	owner   string // the product whose series it has; empty if none that is known
+	address string // if a line before it gave one
+	birth   string // a line that stays the same for as long as its process lives
+	body    []byte
+}
+
+// A pageSplitter finds where one page ends and the next begins, when several
+// curls have printed them with nothing between.
+type pageSplitter struct {
+	pages   []savedPage
+	size    int
+	open    bool            // the last page may go on
+	form    string          // how the last page starts, if it is not Prometheus text
+	seen    map[string]bool // the last page's families or, if it has no comments, its series
+	typed   bool
+	address string // of the next page
+}
+
+// owners maps the start of a series' name to a product. Series of the process
+// and its web server, such as python_gc_ and http_, belong to the page around them.
+var owners = []struct{ prefix, owner string }{
+	{"vllm:", "vllm"}, {"ray_", "ray"}, {"kserve_", "kserve"}, {"num_requests_running", "nim"},
+	{"sglang", "sglang"}, {"tgi_", "tgi"}, {"llamacpp", "llama.cpp"},
+	{"envoy_", "envoy"}, {"haproxy_", "haproxy"}, {"nginx_", "nginx"}, {"litellm_", "litellm"}, {"bifrost_", "bifrost"},
+	{"llm_d_epp_", "epp"}, {"inference_", "epp"}, {"DCGM_", "dcgm"},
+}
+
+// pythonPageStart is the first family on a page of Python's Prometheus client.
+const pythonPageStart = "python_gc_objects_collected_total"
+
+// add takes a line and reports whether it is part of a page.
+func (s *pageSplitter) add(line []byte) bool {
+	switch {
+	case hasPrefix(line, haproxyCSVStart):
+		s.start(haproxyCSVStart).owner = "haproxy"
+	case hasPrefix(line, stubStatusStart):
+		s.start(stubStatusStart).owner = "nginx"
+	case s.open && s.form == haproxyCSVStart && bytes.Count(line, []byte(",")) > 8:
+	case s.open && s.form == stubStatusStart:
+		s.open = !hasPrefix(line, "Reading:")
+	case hasPrefix(line, "# HELP "), hasPrefix(line, "# UNIT "):
+		return true
+	case hasPrefix(line, "# TYPE "):
+		family, _, _ := bytes.Cut(line[len("# TYPE "):], []byte(" "))
+		s.place(family, true)
+		return true
+	case string(line) == endOfPage && s.open:
+		s.open = false
+	default:
+		key := line[:keyLength(line)]
+		if _, err := sampleValue(line[len(key):]); err != nil || !isSeriesKey(key) {
+			return false
+		}
+		page := s.place(key, false)
+		if name, _, _ := bytes.Cut(key, []byte("{")); page.birth == "" && (string(name) == "process_start_time_seconds" || bytes.HasSuffix(name, []byte("_created"))) {
+			page.birth = string(line)
+		}
+	}
+	page := &s.pages[len(s.pages)-1]
+	page.body = append(append(page.body, line...), '\n')
+	s.size += len(line)
+	return true
+}
+
+// isSeriesKey tells a series from the start of "Dec 25", "time: 1798207546" or "14:05 2026".
+func isSeriesKey(key []byte) bool {
+	return key[0] >= 'A' && key[len(key)-1] != ':' && bytes.ContainsAny(key, "_:{")
+}
+
+// place returns the page of a family or series: a new one if it is another
+// product's, or if the last page has had it already.
+func (s *pageSplitter) place(name []byte, isFamily bool) *savedPage {
+	owner := ""
+	for _, o := range owners {
+		if hasPrefix(name, o.prefix) {
+			owner = o.owner
+			break
+		}
+	}
+	identifies := isFamily || !s.typed
+	if !s.open || s.form != "" || identifies && s.seen[string(name)] {
+		s.start("")
+	} else if last := s.pages[len(s.pages)-1].owner; last != "" && (owner != "" && owner != last || hasPrefix(name, pythonPageStart)) {
+		s.start("")
+	}
+	if s.typed = s.typed || isFamily; isFamily || !s.typed {
+		s.seen[string(name)] = true
+	}
+	page := &s.pages[len(s.pages)-1]
+	if owner != "" {
+		page.owner = owner
+	}
+	return page
+}
+
+func (s *pageSplitter) start(form string) *savedPage {
+	s.pages = append(s.pages, savedPage{address: s.address})
+	s.open, s.form, s.seen, s.typed, s.address = true, form, map[string]bool{}, false, ""
+	return &s.pages[len(s.pages)-1]
+}
+
+// announce ends the page, and gives the address of the next.
+func (s *pageSplitter) announce(address string) { s.open, s.address = false, address }
+
+// all leaves out what belongs to no known product, unless there is nothing else.
+func (s *pageSplitter) all() []savedPage {
+	s.pages = slices.DeleteFunc(s.pages, func(p savedPage) bool { return len(p.body) == 0 })
+	if owned := slices.DeleteFunc(slices.Clone(s.pages), func(p savedPage) bool { return p.owner == "" }); len(owned) > 0 {
+		return owned
+	}
+	return s.pages[:min(1, len(s.pages))]
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
