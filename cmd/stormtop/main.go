@@ -47,8 +47,8 @@ func status(err error) int {
 }
 
 func newRoot() *cobra.Command {
-	root := &cobra.Command{Use: "stormtop"}
-	root.AddCommand(newReport(), newCheck(), newServe(), newRecord(), newConvert())
+	root := newWatch()
+	root.AddCommand(newReplay(), newDemo(), newReport(), newCheck(), newServe(), newRecord(), newConvert())
 	finishRoot(root)
 	return root
 }

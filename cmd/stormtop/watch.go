@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stormtop/sources"
+	"stormtop/ui"
+)
+
+var errWatchNeedsTerminal = errors.New(`the dashboard needs a terminal (over SSH, use ssh -t). Without one:
+  stormtop check [URL...]            prints the verdict
+  stormtop record -o FILE [URL...]   records, to replay or report later`)
+
+// newWatch returns the root command, which is the live dashboard.
+func newWatch() *cobra.Command {
+	var (
+		live liveFlags
+		w    watch
+	)
+	cmd := &cobra.Command{
+		Use:   "stormtop [URL...]",
+		Short: "Diagnose overload and retry storms on LLM serving nodes",
+		Long: `Stormtop watches inference engines and the proxies in front of them, and says
+what is wrong, whether it will heal by itself, and what to do.
+
+Each URL is an engine or a proxy; host:port is enough. With none, stormtop tries
+this machine's usual ports. In the dashboard, ? lists the keys.`,
+		Example: `  stormtop
+  stormtop localhost:8000 localhost:9901
+  stormtop --record incident.storm gpu-7:8000
+  stormtop demo`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			// Arguments are checked even without a terminal, since one may be a mistyped command.
+			if len(args) > 0 || ui.HasTerminal() {
+				if w.session, err = live.open(cmd.Context(), args); err != nil {
+					return err
+				}
+			}
+			if !ui.HasTerminal() {
+				return errWatchNeedsTerminal
+			}
+			return w.run(cmd)
+		},
+	}
+	live.register(cmd)
+	cmd.Flags().StringVar(&w.path, "record", "", "also save raw samples to this new `FILE`")
+	registerLocal(cmd, &w.options)
+	return cmd
+}
+
+func registerLocal(cmd *cobra.Command, options *ui.DashboardOptions) {
+	cmd.Flags().BoolVar(&options.Local, "local", false, "show local time instead of UTC")
+}
+
+func newDashboard(options ui.DashboardOptions) (*ui.Dashboard, error) {
+	options.SeriesBehind, options.ParseTime = sources.SeriesBehind, sources.ParseTime
+	return ui.NewDashboard(options)
+}
+
+// A watch is a live session on the dashboard, with what is kept of it.
+type watch struct {
+	session   *session
+	options   ui.DashboardOptions
+	dashboard *ui.Dashboard
+	backlog   sources.Backlog
+
+	path      string
+	recording fetchWriter // nil without --record
+	failure   error       // what stopped the recording
+}
+
+func (w *watch) run(cmd *cobra.Command) (err error) {
+	w.options.Save, w.options.Note = w.save, w.session.note
+	if w.dashboard, err = newDashboard(w.options); err != nil {
+		return err
+	}
+	if w.path != "" {
+		if w.recording, w.path, err = createOutput(w.path, 0); err != nil {
+			return err
+		}
+		w.dashboard.SetRecording(true)
+	}
+	err = w.dashboard.Run(cmd.Context(), func(ctx context.Context) error {
+		return w.session.run(ctx, w.keep, w.dashboard.Add)
+	})
+	if w.recording == nil {
+		return err
+	}
+	if err = cmp.Or(err, w.failure, w.recording.Close()); err != nil {
+		return err
+	}
+	if _, err := os.Stat(w.path); err == nil { // a recording with no sample is removed
+		fmt.Fprintln(cmd.OutOrStdout(), "Recorded to", w.path)
+	}
+	return nil
+}
+
+// keep never fails, since a full disk must not take the dashboard away in mid-incident.
+func (w *watch) keep(f sources.Fetch) error {
+	w.backlog.Add(f)
+	if w.recording == nil || w.failure != nil {
+		return nil
+	}
+	if w.failure = w.recording.Write(f); w.failure != nil {
+		w.dashboard.SetRecording(false)
+		w.dashboard.Warn("recording stopped: " + w.failure.Error())
+	}
+	return nil
+}
+
+// save writes the backlog to the working directory or, if that is not writable, to the temporary one.
+func (w *watch) save() (message string, err error) {
+	path := sources.RecordingName(time.Now())
+	span, err := w.backlog.Save(path)
+	if errors.Is(err, fs.ErrPermission) {
+		path = filepath.Join(os.TempDir(), path)
+		span, err = w.backlog.Save(path)
+	}
+	return fmt.Sprintf("Saved the last %s to %s", span.Round(time.Second), path), err
+}

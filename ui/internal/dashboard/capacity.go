@@ -1,0 +1,7 @@
+package dashboard
+
+import "stormtop/ui/internal/canvas"
+
+func (f *frame) drawCapacity(box canvas.Box) {
+	f.drawSignals(box, f.subject, requestsPanel, runningPanel)
+}

@@ -1,0 +1,184 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+
+	"stormtop/metrics"
+	"stormtop/recipes"
+	"stormtop/ui/internal/canvas"
+	"stormtop/ui/internal/format"
+	"stormtop/ui/internal/history"
+)
+
+type engineKey struct{ pool, engine string }
+
+// An engineRow is an engine with what is needed to rank and describe it.
+type engineRow struct {
+	*metrics.Engine
+	pool   *metrics.Pool
+	source metrics.Source
+}
+
+func (e engineRow) key() any { return engineKey{e.pool.Name, e.Name} }
+
+func (e engineRow) subject() subject { return subject{history.Engine(e.pool, e.Engine), &e.Signals} }
+
+// enginesOf lists the pools' engines, worst first: those that do not answer, then by their queues.
+func enginesOf(s *recipes.Snapshot, pools []metrics.Pool) (rows []engineRow) {
+	sources := make(map[string]metrics.Source, len(s.Sources))
+	for _, source := range s.Sources {
+		sources[source.Target] = source
+	}
+	for i := range pools {
+		for j := range pools[i].Engines {
+			engine := &pools[i].Engines[j]
+			rows = append(rows, engineRow{engine, &pools[i], sources[engine.Target]})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b engineRow) int {
+		switch {
+		case !healthy(a.source) && healthy(b.source):
+			return -1
+		case healthy(a.source) && !healthy(b.source):
+			return 1
+		}
+		return cmp.Compare(b.Signals[metrics.QueueDepth], a.Signals[metrics.QueueDepth])
+	})
+	return rows
+}
+
+// state is an engine's condition in a word or two.
+func (e engineRow) state() canvas.Line {
+	switch {
+	case e.source.Problem.Kind != "":
+		return canvas.Red.Text(string(e.source.Problem.Kind))
+	case e.source.Stale:
+		return canvas.Red.Text("no answer")
+	case e.Alternating:
+		return canvas.Yellow.Text("alternating")
+	case e.Uptime > 0:
+		return canvas.Faint.Text("up " + uptime(e.Engine))
+	}
+	return canvas.Faint.Text("up")
+}
+
+// A signalColumn shows one signal of a pool or an engine in a table.
+type signalColumn struct {
+	column
+	signal metrics.Signal
+}
+
+var engineColumns = []signalColumn{
+	{column{title: "wait", width: 4}, metrics.QueueDepth},
+	{column{title: "run", width: 4}, metrics.BatchSize},
+	{column{title: "KV", width: 4}, metrics.KVShare},
+	{column{title: "arrive", width: 6}, metrics.ArrivalRate},
+	{column{title: "tokens", width: 7}, metrics.OutputTokenRate},
+	{column{title: "step", width: 5}, metrics.StepTime},
+	{column{title: "hits", width: 4}, metrics.CacheHitShare},
+	{column{title: "done", width: 6}, metrics.FinishRate},
+	{column{title: "give up"}, metrics.AbandonRate},
+	{column{title: "first token p95"}, metrics.FirstTokenP95},
+	{column{title: "prompt", width: 7}, metrics.PromptTokenRate},
+	{column{title: "KV tokens"}, metrics.KVTokens},
+	{column{title: "preempt"}, metrics.PreemptionRate},
+	{column{title: "drafts"}, metrics.DraftAcceptance},
+	{column{title: "API CPU"}, metrics.FrontendCPU},
+}
+
+// withSignals adds columns of signals to a table whose rows are pools or engines.
+func (t table) withSignals(signals []signalColumn, of func(i int) subject) table {
+	for _, c := range signals {
+		t.columns = append(t.columns, c.column)
+	}
+	first := t.row
+	t.row = func(i int) []canvas.Line {
+		cells := first(i)
+		for _, c := range signals {
+			cells = append(cells, of(i).number(c.signal))
+		}
+		return cells
+	}
+	return t
+}
+
+func (f *frame) drawEngines(box canvas.Box) {
+	l := &f.lists[enginesScreen]
+	rows := enginesOf(f.snapshot, f.scope.Pools[:min(1, len(f.scope.Pools))])
+	selected := setRows(l, rows, engineRow.key)
+	if len(rows) == 0 {
+		drawNothing(box, "No engine has answered.", "Name one as in: stormtop HOST:8000")
+		return
+	}
+	t := table{
+		columns: []column{nameColumn("engine", box.W/4, rows, func(e engineRow) string { return e.Name }), {title: "state", width: 11, left: true}},
+		rows:    len(rows),
+		row:     func(i int) []canvas.Line { return []canvas.Line{canvas.Plain.Text(rows[i].Name), rows[i].state()} },
+	}.withSignals(engineColumns, func(i int) subject { return rows[i].subject() })
+	t.draw(box.CutTop(t.height(box.H*2/5)), l)
+	box.CutTop(1)
+
+	engine := rows[selected]
+	side := box.CutLeft(41)
+	latency := f.latencyTable()
+	latency.draw(side.CutTop(latency.height(side.H)), nil)
+	if side.H >= 6 {
+		side.CutTop(1)
+	}
+	if len(engine.Ranks) > 0 {
+		rankTable(engine.Ranks).draw(side, nil)
+	} else if side.H >= 3 {
+		t := f.signalTable(engine.subject(), engineSignals[:min(len(engineSignals), side.H-1)], side.W)
+		t.columns[0].title = shorter(engine.Name, t.columns[0].width)
+		t.draw(side, nil)
+	}
+	box.CutLeft(2)
+	f.drawSignals(box, engine.subject(), batchPanel, tokensPanel, stepPanel, cachePanel, endingsPanel, waitPanel)
+}
+
+var engineSignals = []metrics.Signal{
+	metrics.PromptTokenRate, metrics.KVTokens, metrics.PreemptionRate, metrics.DraftAcceptance, metrics.FrontendCPU,
+	metrics.Slowdown, metrics.OutputTokenRate, metrics.CacheHitShare, metrics.KVShare, metrics.BatchSize, metrics.QueueDepth,
+}
+
+func rankTable(ranks []metrics.Rank) table {
+	columns := []column{{title: "rank", width: 12, left: true}, {title: "waiting"}, {title: "running"}, {title: "KV", width: 4}}
+	ranks = slices.SortedStableFunc(slices.Values(ranks), func(a, b metrics.Rank) int { return cmp.Compare(b.Waiting, a.Waiting) })
+	return table{columns, len(ranks), func(i int) []canvas.Line {
+		r := ranks[i]
+		return []canvas.Line{canvas.Plain.Text(r.Name), number(format.Count(r.Waiting)), number(format.Count(r.Running)), number(format.Share(r.KVUsage))}
+	}}
+}
+
+var distributions = []struct {
+	metrics.Distribution
+	label string
+	unit  metrics.Unit
+}{
+	{metrics.QueueTime, "queue", metrics.Seconds},
+	{metrics.PrefillTime, "prefill", metrics.Seconds},
+	{metrics.DecodeTime, "decode", metrics.Seconds},
+	{metrics.RequestTime, "request", metrics.Seconds},
+	{metrics.FirstTokenTime, "first token", metrics.Seconds},
+	{metrics.TokenGap, "token gap", metrics.Seconds},
+	{metrics.PromptSize, "prompt tokens", metrics.Count},
+	{metrics.OutputSize, "answer tokens", metrics.Count},
+}
+
+// latencyTable shows the pool's histograms over the window.
+func (f *frame) latencyTable() table {
+	columns := []column{{title: "whole pool", width: 13, left: true}, {title: "mean", width: 5}, {title: "p50", width: 5}, {title: "p95", width: 5}, {title: "p99", width: 5}}
+	if len(f.scope.Pools) == 0 {
+		return table{}
+	}
+	return table{columns, len(distributions), func(i int) []canvas.Line {
+		d := distributions[i]
+		q := f.pool.Quantiles[d.Distribution]
+		cells := []canvas.Line{canvas.Plain.Text(d.label)}
+		for _, v := range []float64{q.Mean, q.P50, q.P95, q.P99} {
+			cells = append(cells, number(format.Value(d.unit, v)))
+		}
+		return cells
+	}}
+}

@@ -1,0 +1,91 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"stormtop/metrics"
+	"stormtop/ui/internal/canvas"
+	"stormtop/ui/internal/format"
+	"stormtop/ui/internal/history"
+)
+
+// poolGPUs returns the GPUs on the hosts of the pool's engines.
+func (f *frame) poolGPUs() (gpus []*metrics.GPUState) {
+	for i := range f.snapshot.GPUs {
+		if gpu := &f.snapshot.GPUs[i]; slices.Contains(gpu.Pools, f.pool.Name) {
+			gpus = append(gpus, gpu)
+		}
+	}
+	return gpus
+}
+
+func (f *frame) drawGPUs(box canvas.Box) {
+	gpus := f.poolGPUs()
+	for i := range f.snapshot.GPUs {
+		if gpu := &f.snapshot.GPUs[i]; !slices.Contains(gpu.Pools, f.pool.Name) {
+			gpus = append(gpus, gpu)
+		}
+	}
+	l := &f.lists[gpuScreen]
+	selected := setRows(l, gpus, func(g *metrics.GPUState) any { return history.GPU(g) })
+	if len(gpus) == 0 {
+		drawNothing(box, "No GPU is being read.",
+			"On a GPU node, stormtop reads the NVIDIA driver by itself unless --no-gpu is given.",
+			"From elsewhere, add the node's dcgm-exporter, as in: stormtop HOST:8000 HOST:9400")
+		return
+	}
+	t := table{[]column{
+		nameColumn("gpu", box.W/4, gpus, gpuName), {title: "busy"}, {title: "memory", width: 12}, {title: "power", width: 9},
+		{title: "SM clock", width: 12}, {title: "temp", width: 5}, {title: "held down by", width: rest, left: true},
+	}, len(gpus), func(i int) []canvas.Line {
+		g := gpus[i]
+		const gibibyte = 1 << 30
+		return []canvas.Line{
+			canvas.Plain.Text(gpuName(g)), number(format.Share(g.Utilisation)),
+			number(outOf(g.MemoryUsed/gibibyte, g.MemoryTotal/gibibyte, "GiB")), number(outOf(g.Power, g.PowerLimit, "W")),
+			number(outOf(g.SMClock, g.MaxSMClock, "MHz")), number(outOf(g.Temperature, metrics.Unknown(), "°C")),
+			canvas.Yellow.Text(strings.Join(g.Throttles, ", ")),
+		}
+	}}
+	t.draw(box.CutTop(t.height(box.H/2)), l)
+	gpu := gpus[selected]
+	box.CutTop(1)
+	box.CutTop(1).Put(0, 0, describeGPU(gpu))
+	f.drawColumns(box, history.GPU(gpu), history.GPUColumns(gpu), gpuPanels...)
+}
+
+func gpuName(g *metrics.GPUState) string { return strings.TrimSpace(g.Host + " GPU" + g.Index) }
+
+func describeGPU(g *metrics.GPUState) canvas.Line {
+	pools := "no watched engine on its host"
+	if len(g.Pools) > 0 {
+		pools = "on the host of " + strings.Join(g.Pools, ", ")
+	}
+	return canvas.Join(" · ", canvas.Faint.Text(g.Name), canvas.Yellow.Text(strings.Join(g.Throttles, ", ")), canvas.Faint.Text(pools))
+}
+
+// outOf writes a value with its unit and, if that is known, its limit: 578/700W.
+func outOf(value, limit float64, unit string) string {
+	switch {
+	case !metrics.Known(value):
+		return format.Unknown
+	case !metrics.Known(limit):
+		return format.Count(value) + unit
+	}
+	return format.Count(value) + "/" + format.Count(limit) + unit
+}
+
+// gpuReading is one GPU in a few words.
+func gpuReading(g *metrics.GPUState, long bool) canvas.Line {
+	style, text := canvas.Plain, format.Share(g.Utilisation)
+	switch {
+	case len(g.Throttles) > 0:
+		style, text = canvas.Yellow, text+" throttled"
+	case long:
+		text += " " + outOf(g.Power, g.PowerLimit, "W") + " " + outOf(g.Temperature, metrics.Unknown(), "°C")
+	default:
+		text += " " + outOf(g.Power, metrics.Unknown(), "W")
+	}
+	return canvas.Faint.Text("GPU"+g.Index+" ").Add(style, text)
+}

@@ -1,0 +1,72 @@
+package dashboard
+
+import (
+	"fmt"
+	"strings"
+
+	"stormtop/metrics"
+	"stormtop/ui/internal/canvas"
+	"stormtop/ui/internal/format"
+)
+
+var summarySignals = []metrics.Signal{
+	metrics.CallRate, metrics.ArrivalRate, metrics.FinishRate, metrics.Capacity,
+	metrics.TotalQueueDepth, metrics.BatchSize, metrics.QueueWait, metrics.ExecutionsPerCall, metrics.WastedShare,
+}
+
+// summary is the moment on screen as a few plain lines for the incident channel.
+func (m *model) summary() string {
+	f := m.newFrame()
+	lines := []string{strings.TrimSuffix("stormtop "+m.date(m.snapshot.Time)+", "+f.pool.Name, ", ")}
+	if m.options.Replay {
+		lines[0] += " (replay)"
+	}
+	verdict := f.headline.Title
+	if len(f.scope.Findings) > 0 {
+		finding := f.scope.Findings[0]
+		verdict += fmt.Sprintf(" (%s, %s, %s)", finding.Severity, finding.Confidence, f.lasted(finding))
+	}
+	lines = append(lines, verdict+": "+f.headline.Summary)
+	if f.headline.Action != "" {
+		lines = append(lines, "Now: "+f.headline.Action)
+	}
+	var figures, also, blind []string
+	for _, signal := range summarySignals {
+		if metrics.Known(f.pool.Signals[signal]) {
+			figures = append(figures, signal.Info().Label+" "+f.subject.text(signal))
+		}
+	}
+	for _, finding := range f.scope.Findings[min(1, len(f.scope.Findings)):] {
+		if finding.Pool == f.pool.Name {
+			also = append(also, finding.ID)
+		} else {
+			also = append(also, finding.ID+" in "+finding.Pool)
+		}
+	}
+	for _, source := range m.snapshot.Sources {
+		if !healthy(source) {
+			blind = append(blind, sourceName(source.Target)+" ("+condition(source)+")")
+		}
+	}
+	lines = appendList(lines, "", figures, len(figures))
+	lines = appendList(lines, "Also: ", also, 5)
+	lines = appendList(lines, "No data from: ", blind, 3)
+
+	for i, line := range lines {
+		if lines[i] = format.Clean(line); !m.look.Unicode {
+			lines[i] = canvas.ASCII(lines[i])
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// appendList adds a line with at most limit of the items, if there are any.
+func appendList(lines []string, label string, items []string, limit int) []string {
+	if len(items) == 0 {
+		return lines
+	}
+	if len(items) > limit {
+		items = append(items[:limit], fmt.Sprintf("and %d more", len(items)-limit))
+	}
+	return append(lines, label+strings.Join(items, ", "))
+}

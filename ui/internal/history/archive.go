@@ -1,0 +1,131 @@
+package history
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"sort"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"stormtop/recipes"
+)
+
+// A block ends at this encoded size, which bounds the work of one seek.
+const blockBytes = 64 << 10
+
+// An archive holds snapshots, numbered from 0, in compressed blocks.
+type archive struct {
+	spool   *os.File // holds the sealed blocks; if nil, memory does
+	blocks  []block  // the last is open while encoder is set
+	weight  int64    // of the sealed blocks, in bytes
+	count   int
+	open    bytes.Buffer
+	encoder *gob.Encoder
+
+	decoded     []*recipes.Snapshot // the block that was last read
+	decodedFrom int
+}
+
+type block struct {
+	first  int // the number of its first snapshot
+	time   time.Time
+	data   []byte
+	offset int64 // in the spool
+	size   int
+}
+
+func (a *archive) add(s *recipes.Snapshot) error {
+	if a.encoder == nil {
+		a.encoder = gob.NewEncoder(&a.open)
+		a.blocks = append(a.blocks, block{first: a.count, time: s.Time})
+	}
+	if err := a.encoder.Encode(s); err != nil {
+		return err
+	}
+	a.count++
+	if a.open.Len() < blockBytes {
+		return nil
+	}
+	return a.seal()
+}
+
+func (a *archive) seal() error {
+	data := s2.Encode(nil, a.open.Bytes())
+	sealed := &a.blocks[len(a.blocks)-1]
+	sealed.offset, sealed.size = a.weight, len(data)
+	if a.spool == nil {
+		sealed.data = bytes.Clone(data) // without the room that compression left over
+	} else if _, err := a.spool.Write(data); err != nil {
+		return fmt.Errorf("replay needs more temporary space (set TMPDIR, or narrow it with --from and --to): %w", err)
+	}
+	a.weight += int64(len(data))
+	a.open.Reset()
+	a.encoder = nil
+	return nil
+}
+
+// trim forgets the oldest blocks until the rest weigh at most limit.
+func (a *archive) trim(limit int64) {
+	for a.weight > limit && len(a.blocks) > 1 {
+		a.weight -= int64(a.blocks[0].size)
+		a.blocks[0] = block{}
+		a.blocks = a.blocks[1:]
+	}
+}
+
+// at returns snapshot n, which must be held.
+func (a *archive) at(n int) (*recipes.Snapshot, error) {
+	if n < a.decodedFrom || n >= a.decodedFrom+len(a.decoded) {
+		if err := a.decode(sort.Search(len(a.blocks), func(i int) bool { return a.blocks[i].first > n }) - 1); err != nil {
+			return nil, err
+		}
+	}
+	return a.decoded[n-a.decodedFrom], nil
+}
+
+// find returns the number of the last snapshot at or before t, or else of the oldest.
+func (a *archive) find(t time.Time) (int, error) {
+	i := max(0, sort.Search(len(a.blocks), func(i int) bool { return a.blocks[i].time.After(t) })-1)
+	if err := a.decode(i); err != nil {
+		return 0, err
+	}
+	later := sort.Search(len(a.decoded), func(j int) bool { return a.decoded[j].Time.After(t) })
+	return a.decodedFrom + max(0, later-1), nil
+}
+
+func (a *archive) decode(i int) error {
+	data, err := a.read(i)
+	if err != nil {
+		return err
+	}
+	end := a.count
+	if i+1 < len(a.blocks) {
+		end = a.blocks[i+1].first
+	}
+	decoder := gob.NewDecoder(bytes.NewReader(data))
+	snapshots := make([]*recipes.Snapshot, end-a.blocks[i].first)
+	for j := range snapshots {
+		if err := decoder.Decode(&snapshots[j]); err != nil {
+			return err
+		}
+	}
+	a.decoded, a.decodedFrom = snapshots, a.blocks[i].first
+	return nil
+}
+
+func (a *archive) read(i int) ([]byte, error) {
+	b := a.blocks[i]
+	if a.encoder != nil && i == len(a.blocks)-1 {
+		return a.open.Bytes(), nil
+	}
+	if a.spool != nil {
+		b.data = make([]byte, b.size)
+		if _, err := a.spool.ReadAt(b.data, b.offset); err != nil {
+			return nil, err
+		}
+	}
+	return s2.Decode(nil, b.data)
+}
