@@ -28,3 +28,16 @@ func WriteCheck(w io.Writer, s *recipes.Snapshot, asJSON bool) (err error) {
 	}
 	return err
 }
+
+// WriteStory writes a story as "md", "html" or "json", and otherwise as text.
+func WriteStory(w io.Writer, story *recipes.Story, format string) error {
+	switch format {
+	case "md":
+		return report.Markdown(w, story)
+	case "html":
+		return report.HTML(w, story)
+	case "json":
+		return report.JSON(w, story)
+	}
+	return report.Text(w, story)
+}

@@ -1,34 +1,84 @@
 package main
 
 import (
-	"bufio"
-	"errors"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"stormtop/recipes"
 	"stormtop/ui"
 )
 
+var reportFormats = []string{"text", "md", "html", "json", "jsonl"}
+
 func newReport() *cobra.Command {
 	var (
-		file   fileFlags
-		format string
+		file           fileFlags
+		format, output string
 	)
 	cmd := &cobra.Command{
-		Use:     "report FILE",
-		Short:   "Write the timeline of a recorded incident",
-		Example: "  stormtop report incident.jsonl.zst --format jsonl",
-		Args:    cobra.ExactArgs(1),
+		Use:   "report FILE",
+		Short: "Tell the story of a recorded incident",
+		Long: `Report tells each incident in FILE: the baseline, the trigger, when it tipped, what
+sustained it, how it ended, what it cost, what would have prevented it, and what
+the data could not show. With --format jsonl it writes a line for every scrape.
+
+FILE is a recording, a scrape log, a folder of either or of saved pages, the
+output of a curl loop, or - for standard input.`,
+		Example: `  stormtop report incident.storm
+  stormtop report incident.storm -o retro.html
+  stormtop report /var/lib/stormtop --from 02:30 --to 04:00 --format md
+  stormtop report incident.storm --format jsonl | jq -r .verdict | uniq -c`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format != "jsonl" {
-				return errors.New("--format must be jsonl")
+			format, err := reportFormat(format, output)
+			if err != nil {
+				return err
 			}
-			out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
-			return errors.Join(file.each(cmd.Context(), args[0], nil, ui.Timeline(out)), out.Flush())
+			write := func(w io.Writer) error { return writeReport(cmd.Context(), w, &file, args[0], format) }
+			if output == "" || output == "-" {
+				return buffered(cmd.OutOrStdout(), write)
+			}
+			return replaceFile(output, write)
 		},
 	}
 	file.register(cmd)
 	file.registerSpan(cmd)
-	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl")
+	cmd.Flags().StringVar(&format, "format", "", "text, md, html, json or jsonl (default: as -o's name ends, or text)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` instead of standard output")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
+}
+
+func reportFormat(flag, output string) (string, error) {
+	name := strings.ToLower(cmp.Or(flag, strings.TrimPrefix(filepath.Ext(output), ".")))
+	name = cmp.Or(map[string]string{"txt": "text", "markdown": "md", "htm": "html", "ndjson": "jsonl"}[name], name)
+	switch {
+	case slices.Contains(reportFormats, name):
+		return name, nil
+	case flag == "":
+		return "text", nil
+	}
+	return "", fmt.Errorf("there is no format %q; choose from %s", flag, strings.Join(reportFormats, ", "))
+}
+
+func writeReport(ctx context.Context, w io.Writer, file *fileFlags, path, format string) error {
+	if format == "jsonl" {
+		return file.each(ctx, path, nil, ui.Timeline(w))
+	}
+	var narrator recipes.Narrator
+	err := file.each(ctx, path, nil, func(s *recipes.Snapshot) error {
+		narrator.Add(s)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return ui.WriteStory(w, narrator.Story(), format)
 }

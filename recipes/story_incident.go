@@ -1,0 +1,189 @@
+package recipes
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"stormtop/metrics"
+)
+
+const (
+	// Findings closer together than this, or than two windows, are one incident.
+	calmBetweenIncidents = time.Minute
+	// A trigger is sought at full resolution in this many samples, counted from the baseline's first.
+	openingSamples = 3 * recentSamples
+)
+
+// An incidentNarrator follows one incident from its first finding.
+type incidentNarrator struct {
+	incident Incident
+	noticed  time.Time // when the first finding's condition began
+	opening  []storySample
+	chart    storyChart
+	courses  []*findingCourse
+	main     *findingCourse
+
+	active    bool
+	last      storySample // the latest with a finding
+	peak      Moment
+	endTally  tally
+	seenCalm  bool // since last
+	restarted time.Time
+}
+
+// A findingCourse is everything seen of one finding during an incident.
+type findingCourse struct {
+	whole   Episode
+	episode int       // its latest, in Incident.Episodes
+	seen    time.Time // when it was last active
+	samples uint
+	mean    meanSignals
+
+	// The last two samples whose number is a power of two. The earlier lies a
+	// quarter to half of the way in, clear of both onset and recovery.
+	typical, candidate keptSnapshot
+}
+
+type keptSnapshot struct {
+	*Snapshot
+	pool   *metrics.Pool
+	sample storySample
+}
+
+func newIncidentNarrator(s *Snapshot, pool string, before []storySample) *incidentNarrator {
+	n := &incidentNarrator{incident: Incident{Pool: pool}, noticed: s.Time, opening: slices.Clone(before)}
+	for _, f := range s.Findings {
+		if f.Pool == pool && f.Severity > Info {
+			n.incident.FirstSign = cmp.Or(n.incident.FirstSign, s.Explain(f).Summary)
+			n.incident.Earlier = n.incident.Earlier || f.Earlier
+			if f.Since.Before(n.noticed) {
+				n.noticed = f.Since
+			}
+		}
+	}
+	for i := range before {
+		n.chart.add(&before[i])
+	}
+	return n
+}
+
+// add takes in a sample and reports whether the incident is active in it.
+func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySample, verdict string) bool {
+	n.chart.add(sample)
+	if len(n.opening) < openingSamples {
+		n.opening = append(n.opening, *sample)
+	}
+	n.active = false
+	var ahead *findingCourse // the first in this snapshot, which explains the others
+	for _, f := range s.Findings {
+		if f.Pool != pool.Name || f.Severity == Info && f.ID != "recovering" {
+			continue
+		}
+		n.active = true
+		course := n.follow(keptSnapshot{s, pool, *sample}, f)
+		if ahead == nil {
+			ahead = course
+		}
+		if course == n.main {
+			n.main = ahead
+		}
+	}
+	if !n.active {
+		n.seenCalm = n.seenCalm || verdict != Unknown
+		if !sample.middle().After(n.last.time) {
+			n.endTally = sample.tally
+		}
+		return false
+	}
+	if n.main == nil || ahead.whole.Severity > n.main.whole.Severity {
+		n.main = ahead
+	}
+	n.last, n.endTally, n.seenCalm = *sample, sample.tally, false
+	if queue := sample.signals[metrics.TotalQueueDepth]; queue > n.peak.Signals[metrics.TotalQueueDepth] {
+		n.peak = sample.moment()
+	}
+	for i := range pool.Engines {
+		if at := pool.Engines[i].RestartedAt; at.After(n.restarted) {
+			n.restarted = at
+		}
+	}
+	return true
+}
+
+// follow extends the course and the episode of an active finding.
+func (n *incidentNarrator) follow(s keptSnapshot, f Finding) *findingCourse {
+	i := slices.IndexFunc(n.courses, func(c *findingCourse) bool { return c.whole.ID == f.ID })
+	if i < 0 {
+		i = len(n.courses)
+		n.courses = append(n.courses, &findingCourse{whole: Episode{Finding: f, Title: s.Explain(f).Title}, candidate: s})
+	}
+	course, episodes := n.courses[i], &n.incident.Episodes
+	// Past the limit, a finding that comes and goes is one long episode.
+	if course.samples == 0 || f.Since.After(course.seen) && len(*episodes) < storyEpisodes {
+		course.episode = len(*episodes)
+		*episodes = append(*episodes, Episode{Finding: f, Title: course.whole.Title})
+	}
+	course.whole.extend(f, s.Time)
+	(*episodes)[course.episode].extend(f, s.Time)
+	course.seen = s.Time
+	course.mean.add(&s.pool.Signals)
+	if course.samples++; bits.OnesCount(course.samples) == 1 {
+		course.typical, course.candidate = course.candidate, s
+	}
+	return course
+}
+
+func (e *Episode) extend(f Finding, until time.Time) {
+	e.Until, e.Severity = until, max(e.Severity, f.Severity)
+	if f.Confidence == Confirmed {
+		e.Confidence = Confirmed
+	}
+}
+
+func (n *incidentNarrator) settled(sample *storySample) bool {
+	return sample.time.Sub(n.last.time) > max(calmBetweenIncidents, 2*sample.window)
+}
+
+// finish tells the incident. latest is the pool's latest sample, and ifActive
+// the ending if the incident was active in it.
+func (n *incidentNarrator) finish(latest *storySample, ifActive Ending) Incident {
+	in := n.incident
+	in.Chart, in.Final = n.chart.points(), n.last.moment()
+	in.Main, in.Sustained = n.main.whole, Period{Span{n.main.whole.Since, n.main.whole.Until}, n.main.mean.value()}
+	if !n.peak.Time.IsZero() {
+		in.Peak = new(n.peak)
+	}
+	in.Repeated = slices.ContainsFunc(in.Episodes, func(e Episode) bool { return e.ID == "retry-storm" || e.ID == "duplicate-execution" })
+	start := n.tellOpening(&in)
+	n.explain(&in)
+	in.To = n.last.time
+	switch {
+	case n.active:
+		in.Ending, n.endTally = ifActive, latest.tally
+	case !n.seenCalm:
+		in.Ending = OutOfSight
+	case n.restarted.After(in.Main.Since):
+		in.Ending = AfterRestart
+	default:
+		in.Ending, in.Relief = Recovered, n.relief(&in)
+	}
+	in.Totals = n.endTally.since(start)
+	return in
+}
+
+func (n *incidentNarrator) explain(in *Incident) {
+	s := n.main.typical
+	f := s.Findings[slices.IndexFunc(s.Findings, func(f Finding) bool { return f.Pool == in.Pool && f.ID == in.Main.ID })]
+	in.Explanation, in.ExplainedAt, in.Blind = s.Explain(f), s.Time, s.pool.Blind
+
+	unknown := metrics.Unknown()
+	in.Margins = Margins{float64(len(s.pool.Engines)), unknown, unknown, unknown}
+	for _, trigger := range in.Triggers {
+		if trigger.Factor == Demand {
+			in.Margins.EnginesForPeak = math.Ceil(in.Margins.Engines * trigger.After / s.pool.Signals[metrics.Capacity])
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package recipes
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"stormtop/metrics"
+)
+
+// What a story keeps at most, so that its memory does not grow with its length.
+const (
+	storyIncidents = 50
+	storyNotes     = 1000
+	storyGaps      = 100
+	storyEpisodes  = 40 // of one incident
+)
+
+// A Narrator builds a Story from snapshots in time order. The zero value is ready.
+type Narrator struct {
+	story   Story
+	pools   map[string]*poolNarrator
+	sources map[string]*SourceStory
+}
+
+// Add takes in the next snapshot.
+func (n *Narrator) Add(s *Snapshot) {
+	if n.pools == nil {
+		n.pools, n.sources = map[string]*poolNarrator{}, map[string]*SourceStory{}
+		n.story.Span, n.story.Origin = Span{s.Time, s.Time}, s.Time.Add(-s.Elapsed)
+	}
+	step := s.Time.Sub(n.story.To)
+	if step > longestStep(s.Interval) {
+		n.story.Gaps = appendUpTo(n.story.Gaps, Span{n.story.To, s.Time}, storyGaps, &n.story.OmittedGaps)
+		step = 0
+	}
+	n.story.To, n.story.Interval, n.story.Hints = s.Time, s.Interval, s.Hints
+	n.story.SawGPU = n.story.SawGPU || len(s.GPUs) > 0
+	for _, text := range s.Notes {
+		n.story.Notes = appendUpTo(n.story.Notes, Note{s.Time, text}, storyNotes, &n.story.OmittedNotes)
+	}
+	for i := range s.Sources {
+		n.addSource(&s.Sources[i], step)
+	}
+	for i := range s.Pools {
+		n.addPool(s, &s.Pools[i], step)
+	}
+	// An engine that never answered is down without belonging to a pool.
+	for _, f := range s.Findings {
+		if p := n.pools[f.Pool]; p == nil || p.latest != s {
+			n.addPool(s, &metrics.Pool{Name: f.Pool, Signals: metrics.NoSignals()}, step)
+		}
+	}
+}
+
+// longestStep separates a few late scrapes from a hole in the recording.
+func longestStep(interval time.Duration) time.Duration { return max(5*interval, 15*time.Second) }
+
+func appendUpTo[T any](list []T, item T, limit int, omitted *int) []T {
+	if len(list) < limit {
+		return append(list, item)
+	}
+	*omitted++
+	return list
+}
+
+func (n *Narrator) addSource(source *metrics.Source, step time.Duration) {
+	story := n.sources[source.Target]
+	if story == nil {
+		story = &SourceStory{Target: source.Target}
+		n.sources[source.Target] = story
+	}
+	story.Product = cmp.Or(source.Product, story.Product)
+	if source.Problem.Kind != "" {
+		story.Failing += step
+		story.Problem = source.Problem
+	}
+}
+
+func (n *Narrator) addPool(s *Snapshot, pool *metrics.Pool, step time.Duration) {
+	p := n.pools[pool.Name]
+	if p == nil {
+		p = newPoolNarrator(pool.Name, s.Time, n.keep)
+		n.pools[pool.Name] = p
+	}
+	p.add(s, pool, step)
+}
+
+// keep adds an incident and, past the limit, drops the least grave.
+func (n *Narrator) keep(incident Incident) {
+	all := append(n.story.Incidents, incident) //nolint:gocritic // assigned back below
+	if len(all) > storyIncidents {
+		slices.SortFunc(all, func(a, b Incident) int {
+			return cmp.Or(cmp.Compare(b.Main.Severity, a.Main.Severity), cmp.Compare(b.Length(), a.Length()))
+		})
+		all = all[:storyIncidents]
+		n.story.OmittedIncidents++
+	}
+	n.story.Incidents = all
+}
+
+// Story ends the narration.
+func (n *Narrator) Story() *Story {
+	story := &n.story
+	for _, p := range n.pools {
+		if pool := p.finish(story.To); pool.Engines > 0 {
+			story.Pools = append(story.Pools, pool)
+		}
+	}
+	story.Inconclusive = len(story.Pools) == 0 || story.Length() < shortestWatch ||
+		slices.ContainsFunc(story.Pools, func(p PoolStory) bool { return p.mostlyUnknown() })
+	for _, source := range n.sources {
+		story.Sources = append(story.Sources, *source)
+	}
+	slices.SortFunc(story.Pools, func(a, b PoolStory) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(story.Sources, func(a, b SourceStory) int { return cmp.Compare(a.Target, b.Target) })
+	slices.SortFunc(story.Incidents, func(a, b Incident) int { return cmp.Or(a.From.Compare(b.From), cmp.Compare(a.Pool, b.Pool)) })
+	return story
+}

@@ -1,0 +1,21 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+
+	"stormtop/recipes"
+)
+
+//go:embed page.html
+var page string
+
+// HTML writes the story as one page that needs no network and no script.
+func HTML(w io.Writer, story *recipes.Story) error {
+	t, err := template.New("page").Parse(page)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, tell(story))
+}

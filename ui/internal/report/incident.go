@@ -1,0 +1,257 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"stormtop/metrics"
+	"stormtop/recipes"
+	"stormtop/ui/internal/format"
+)
+
+// tellIncident adds one incident, with headings of the given level.
+func (t *teller) tellIncident(in *recipes.Incident, level int) {
+	t.paragraph("Summary", t.summary(in))
+	t.chart(in.Chart, episodeBands(in), t.marks(in))
+
+	t.heading(level, "What happened")
+	t.paragraph("Baseline", t.baseline(in))
+	t.paragraph("Trigger", t.trigger(in))
+	t.paragraph("Tipping point", t.tipping(in))
+	t.paragraph("What sustained it", fmt.Sprintf("%s, %s, from %s. The diagnosis at %s: \"%s\"",
+		in.Main.Title, in.Main.Confidence, t.clock(in.Main.Since), t.clock(in.ExplainedAt), in.Explanation.Summary))
+	t.list(false, in.Explanation.Evidence)
+	t.paragraph("How it ended", t.ending(in))
+	t.paragraph("Cost", cost(in.Totals), repeats(in))
+	t.table(comparison(in))
+
+	t.heading(level, "What would have prevented it")
+	t.list(false, margins(in))
+	if len(in.Explanation.Remedies) > 0 {
+		t.paragraph("", "The remedies that applied at "+t.clock(in.ExplainedAt)+", in order:")
+		t.list(true, in.Explanation.Remedies)
+	}
+
+	t.heading(level, "Timeline")
+	rows := [][]string{{"UTC", "Offset", "Event"}}
+	for _, e := range t.events(in) {
+		rows = append(rows, []string{t.clock(e.at), format.Duration(e.at.Sub(t.Origin)), e.text})
+	}
+	t.table(rows)
+}
+
+func (t *teller) summary(in *recipes.Incident) string {
+	length := format.Duration(in.Length())
+	if in.Earlier || in.Ending == recipes.Ongoing || in.Ending == recipes.OutOfSight {
+		length = "at least " + length
+	}
+	text := fmt.Sprintf("A %s incident of %s", in.Main.Severity, length)
+	switch {
+	case in.Earlier:
+		text += ", already under way at " + t.clock(in.From) + "."
+	case len(in.Triggers) > 0:
+		text += fmt.Sprintf(" began at %s, when %s.", t.clock(in.From), change(in.Triggers[0]))
+	default:
+		text += " began at " + t.clock(in.From) + "."
+	}
+	if passed := in.TriggerPassed; !passed.IsZero() && in.To.After(passed) {
+		text += fmt.Sprintf(" The trigger passed after %s, and the trouble outlasted it by %s.", format.Duration(passed.Sub(in.From)), format.Duration(in.To.Sub(passed)))
+	}
+	if lost := in.Totals.LostCalls; lost.Sum >= 0.5 {
+		text += fmt.Sprintf(" It cost %s calls (%s).", estimate(lost), format.Share(in.Totals.LostShare))
+	}
+	if in.Ending == recipes.Ongoing {
+		text += " It had not ended when the data does."
+	}
+	return text
+}
+
+func (t *teller) baseline(in *recipes.Incident) string {
+	if in.Baseline == nil {
+		return "Unknown: the data shows no calm before the incident."
+	}
+	return fmt.Sprintf("%s These are means over the %s before it.", load(&in.Baseline.Signals), format.Duration(in.Baseline.Length()))
+}
+
+func (t *teller) trigger(in *recipes.Incident) string {
+	first := in.Episodes[0]
+	switch {
+	case in.Earlier:
+		return "Unknown: it came before the data begins. If Prometheus has the earlier samples, stormtop import can fetch them."
+	case len(in.Triggers) == 0 && in.Baseline == nil:
+		return fmt.Sprintf("Unknown, with no baseline to compare. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
+	case len(in.Triggers) == 0:
+		return fmt.Sprintf("No step in calls, lengths or engine speed came first. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
+	}
+	return strings.Join(mapped(in.Triggers, func(c recipes.Change) string {
+		lasted := "That lasted at least " + format.Duration(c.Length()) + "."
+		if c.Reverted {
+			lasted = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.Length()), t.clock(c.To))
+		}
+		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), change(c), lasted)
+	}), " ")
+}
+
+var factors = map[recipes.Factor]struct {
+	name  string
+	write func(float64) string
+	unit  string
+}{
+	recipes.Demand:       {"calls", format.Rate, ""},
+	recipes.Attempts:     {"arrivals, with any retries,", format.Rate, ""},
+	recipes.AnswerLength: {"the mean answer", format.Count, " tokens"},
+	recipes.PromptLength: {"the mean prompt", format.Count, " tokens"},
+	recipes.StepSlowdown: {"step time", format.Number, " times the usual"},
+	recipes.Refusing:     {"refusals", format.Rate, ""},
+	recipes.EngineCount:  {"the number of engines", format.Count, ""},
+}
+
+func change(c recipes.Change) string {
+	factor, verb := factors[c.Factor], "rose"
+	if c.After < c.Before {
+		verb = "fell"
+	}
+	return fmt.Sprintf("%s %s from %s to %s%s", factor.name, verb, factor.write(c.Before), factor.write(c.After), factor.unit)
+}
+
+func (t *teller) tipping(in *recipes.Incident) string {
+	var sentences []string
+	if tip := in.Tipping; tip != nil {
+		sentences = append(sentences, sentence(
+			fmt.Sprintf("at %s, %s in, requests began to outlast their callers' patience, with %s waiting",
+				t.clock(tip.Time), format.Duration(tip.Time.Sub(in.From)), format.Count(tip.Signals[metrics.TotalQueueDepth])),
+		), sentence(phrase(&in.Sustained.Signals, metrics.CallerTimeout, "their timeout was %s")))
+	} else if in.Earlier {
+		sentences = append(sentences, "If there was one, it came before the data begins.")
+	} else {
+		sentences = append(sentences, "Callers were not seen to time out in a queue.")
+	}
+	if peak := in.Peak; peak != nil {
+		sentences = append(sentences, fmt.Sprintf("The queue peaked at %s, at %s.", format.Count(peak.Signals[metrics.TotalQueueDepth]), t.clock(peak.Time)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (t *teller) ending(in *recipes.Incident) string {
+	at, final := t.clock(in.To), &in.Final.Signals
+	switch in.Ending {
+	case recipes.Ongoing:
+		return fmt.Sprintf("It had not ended by %s, where the data does. %s", at, sentence(
+			phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"), phrase(final, metrics.FailedShare, "%s of calls were failing")))
+	case recipes.OutOfSight:
+		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
+	case recipes.AfterRestart:
+		return fmt.Sprintf("It was over by %s, after an engine restarted.", at)
+	}
+	text := fmt.Sprintf("It was over by %s.", at)
+	switch {
+	case len(in.Relief) > 0:
+		return text + " What had changed: " + strings.Join(mapped(in.Relief, change), "; ") + "."
+	case !in.TriggerPassed.IsZero():
+		return text + " The trigger had passed, and nothing else was seen to change."
+	}
+	return text + " The data does not show why."
+}
+
+func repeats(in *recipes.Incident) string {
+	if !in.Repeated {
+		return ""
+	}
+	return fmt.Sprintf("The engines took in %s repeats of earlier requests.", estimate(in.Totals.RepeatedExecutions))
+}
+
+var compared = []metrics.Signal{
+	metrics.CallRate, metrics.ArrivalRate, metrics.ExecutionsPerCall, metrics.Goodput, metrics.Capacity, metrics.FailedShare,
+	metrics.RefusalRate, metrics.TotalQueueDepth, metrics.QueueWait, metrics.FirstTokenP95, metrics.OutputTokenRate, metrics.WastedShare, metrics.KVShare,
+}
+
+// comparison sets the main finding's signals between those before and at the end.
+func comparison(in *recipes.Incident) [][]string {
+	before := metrics.NoSignals()
+	if in.Baseline != nil {
+		before = in.Baseline.Signals
+	}
+	rows := [][]string{{"Signal", "Baseline", "During " + in.Main.ID, "At the end"}}
+	for _, signal := range compared {
+		values := []float64{before[signal], in.Sustained.Signals[signal], in.Final.Signals[signal]}
+		if slices.ContainsFunc(values, func(v float64) bool { return v > 0 }) {
+			rows = append(rows, append([]string{signal.Info().Label}, mapped(values, func(v float64) string { return format.Signal(signal, v) })...))
+		}
+	}
+	return rows
+}
+
+func margins(in *recipes.Incident) (items []string) {
+	m := in.Margins
+	if metrics.Known(m.TippingQueue) {
+		items = append(items, fmt.Sprintf("A cap on the queue well below ~%s requests, the length at which callers begin to time out.", format.Count(m.TippingQueue)))
+	}
+	if metrics.Known(m.SelfHealingRate) {
+		items = append(items, fmt.Sprintf("Fewer retries. With these, the pool heals by itself only below ~%s of calls.", format.Rate(m.SelfHealingRate)))
+	}
+	if m.EnginesForPeak > m.Engines {
+		items = append(items, fmt.Sprintf("Capacity for the peak: %s such engines instead of %s.", format.Count(m.EnginesForPeak), format.Count(m.Engines)))
+	}
+	return items
+}
+
+// An event is a line of the timeline. One with a label is also marked on the chart.
+type event struct {
+	at          time.Time
+	text, label string
+}
+
+// surroundings is the incident and the calm on either side that its chart shows.
+func surroundings(in *recipes.Incident) recipes.Span {
+	if len(in.Chart) == 0 {
+		return in.Span
+	}
+	return recipes.Span{From: in.Chart[0].From, To: in.Chart[len(in.Chart)-1].To}
+}
+
+func (t *teller) events(in *recipes.Incident) []event {
+	events := t.marks(in)
+	for _, e := range in.Episodes {
+		begins := "begins"
+		if e.Earlier {
+			begins = "is under way"
+		}
+		events = append(events, event{at: e.Since, text: fmt.Sprintf("%s %s (%s, %s)", e.Title, begins, e.Severity, e.Confidence)})
+		if e.Until.Before(in.To) || in.Ending != recipes.Ongoing && in.Ending != recipes.OutOfSight {
+			events = append(events, event{at: e.Until, text: e.Title + " ends"})
+		}
+	}
+	if in.Peak != nil {
+		events = append(events, event{at: in.Peak.Time, text: "The queue peaks at " + format.Count(in.Peak.Signals[metrics.TotalQueueDepth])})
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
+	return events
+}
+
+func (t *teller) marks(in *recipes.Incident) (events []event) {
+	for i, c := range in.Triggers {
+		events = append(events, event{c.From, "Trigger: " + change(c), ""})
+		if i == 0 {
+			events[0].label = "trigger"
+		}
+	}
+	if !in.TriggerPassed.IsZero() {
+		events = append(events, event{in.TriggerPassed, "The trigger passes", "trigger passes"})
+	}
+	if in.Tipping != nil {
+		events = append(events, event{in.Tipping.Time, "Callers begin to time out", "timeouts begin"})
+	}
+	return append(events, t.noteMarks(surroundings(in))...)
+}
+
+func (t *teller) noteMarks(span recipes.Span) (events []event) {
+	for _, note := range t.Notes {
+		if within(span, note.Time) {
+			events = append(events, event{note.Time, "Note: " + note.Text, cmp.Or(note.Text, "note")})
+		}
+	}
+	return events
+}
