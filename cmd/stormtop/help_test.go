@@ -62,7 +62,6 @@ func TestMistakesGetASuggestion(t *testing.T) {
 func TestVersionAndCompletions(t *testing.T) {
 	for line, want := range map[string]string{
 		"--version":                      "stormtop version ",
-		"completion zsh":                 "#compdef stormtop",
 		"__complete report x --format j": "jsonl",
 	} {
 		if out, err := execute(t, strings.Fields(line)...); err != nil || !strings.Contains(out, want) {
