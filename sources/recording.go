@@ -1,11 +1,8 @@
 package sources
 
 import (
-	"bytes"
-	"compress/flate"
 	"encoding/binary"
 	"errors"
-	"io"
 	"time"
 )
 
@@ -18,8 +15,6 @@ const (
 	blockSpan    = 5 * time.Second // a block's samples are closer together than this
 	blockSize    = 1 << 20         // a block ends once it is this long
 	keyframeSpan = 3 * time.Minute
-
-	maxSeriesTable = 64 << 20 // bytes, once inflated
 )
 
 // The kinds of record in a block.
@@ -40,6 +35,16 @@ const recordingNameLayout = "stormtop-20060102T150405Z.storm"
 
 func appendText[T string | []byte](dst []byte, text T) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+// appendDuration writes a signed number of the coarsest unit that is exact, above
+// two bits that give the unit: 1000 to that power, in nanoseconds.
+func appendDuration(dst []byte, d time.Duration) []byte {
+	unit := int64(0)
+	for ; unit < 3 && d%1000 == 0; unit++ {
+		d /= 1000
+	}
+	return binary.AppendVarint(dst, int64(d)<<2|unit)
 }
 
 // fields takes values off the front of a record. Once it has run out it gives
@@ -64,6 +69,11 @@ func (f *fields) varint() int64 {
 	return int64(n>>1) ^ -int64(n&1)
 }
 
+func (f *fields) duration() time.Duration {
+	n := f.varint()
+	return time.Duration(n>>2) * [...]time.Duration{time.Nanosecond, time.Microsecond, time.Millisecond, time.Second}[n&3]
+}
+
 // count reads a number of items that each take at least a byte.
 func (f *fields) count() int {
 	n := f.uvarint()
@@ -82,42 +92,3 @@ func (f *fields) bytes() []byte {
 }
 
 func (f *fields) text() string { return string(f.bytes()) }
-
-// packSeries writes a layout's series table.
-func packSeries(all []series) []byte {
-	table := binary.AppendUvarint(nil, uint64(len(all)))
-	for _, s := range all {
-		table = binary.AppendUvarint(appendText(table, s.name), uint64(len(s.labels)))
-		for _, l := range s.labels {
-			table = appendText(appendText(table, l.name), l.value)
-		}
-	}
-	var packed bytes.Buffer
-	deflater, _ := flate.NewWriter(&packed, flate.DefaultCompression) // the level is valid, and a Buffer cannot fail
-	_, _ = deflater.Write(table)
-	_ = deflater.Close()
-	return packed.Bytes()
-}
-
-func unpackSeries(packed []byte) ([]series, error) {
-	inflated, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxSeriesTable))
-	if err != nil {
-		return nil, errMalformed
-	}
-	table := fields{rest: inflated}
-	count := table.count()
-	if count > maxSeries {
-		return nil, errMalformed
-	}
-	all := make([]series, count)
-	for i := range all {
-		all[i].name = table.text()
-		for range table.count() {
-			all[i].labels = append(all[i].labels, label{table.text(), table.text()})
-		}
-	}
-	if table.broken {
-		return nil, errMalformed
-	}
-	return all, nil
-}

@@ -134,13 +134,13 @@ func (d *decoder) decodeRecord(kind uint64, record *fields) (f Fetch, err error)
 	if kind == layoutRecord {
 		return f, d.declare(record)
 	}
-	d.clock += record.varint()
+	d.clock += int64(record.duration())
 	f.Time = time.Unix(0, d.clock).UTC()
 	switch kind {
 	case pageRecord:
 		return d.page(f, record)
 	case problemRecord:
-		f.Took, f.Target = time.Duration(record.varint()), record.text()
+		f.Took, f.Target = record.duration(), record.text()
 		f.Problem = metrics.Problem{Kind: metrics.ProblemKind(record.text()), Detail: record.text()}
 	case noteRecord:
 		f.Note = record.text()
@@ -178,7 +178,7 @@ func (d *decoder) declare(record *fields) error {
 }
 
 func (d *decoder) page(f Fetch, record *fields) (Fetch, error) {
-	f.Took = time.Duration(record.varint())
+	f.Took = record.duration()
 	target := d.layouts[record.uvarint()]
 	switch {
 	case target == nil:

@@ -69,7 +69,7 @@ func (e *encoder) encode(f Fetch) error {
 	case f.layout != nil:
 		e.addPage(f)
 	case f.Target != "":
-		record := appendText(binary.AppendVarint(e.stamp(f), int64(f.Took)), f.Target)
+		record := appendText(appendDuration(e.stamp(f), f.Took), f.Target)
 		e.add(problemRecord, appendText(appendText(record, string(f.Problem.Kind)), f.Problem.Detail))
 	}
 	return nil
@@ -107,7 +107,7 @@ func (e *encoder) addPage(f Fetch) {
 	case target.block != e.blocks:
 		before = target.base
 	}
-	record := binary.AppendUvarint(binary.AppendVarint(e.stamp(f), int64(f.Took)), target.id)
+	record := binary.AppendUvarint(appendDuration(e.stamp(f), f.Took), target.id)
 	e.add(pageRecord, delta.Append(record, before, f.values))
 	target.layout, target.last, target.block = f.layout, f.values, e.blocks
 }
@@ -116,7 +116,7 @@ func (e *encoder) addPage(f Fetch) {
 func (e *encoder) stamp(f Fetch) []byte {
 	since := f.Time.Sub(e.clock)
 	e.clock = f.Time
-	return binary.AppendVarint(e.record[:0], int64(since))
+	return appendDuration(e.record[:0], since)
 }
 
 func (e *encoder) add(kind byte, record []byte) {

@@ -18,7 +18,7 @@ const (
 	keep   = iota // leave that many series alone, and set the step to 0
 	adjust        // change the step by that much (zigzag), and add it to one series
 	repeat        // add the step to that many series
-	flip          // XOR one series' bits with that many bytes, which follow
+	flip          // XOR one series' bits with the operand%8+1 bytes that follow, moved up by operand/8 bytes
 )
 
 const maxStep = 1 << 53
@@ -45,14 +45,19 @@ func Append(dst []byte, before, after []float64) []byte {
 			change := int64(growth) - step
 			dst, step = instruct(dst, adjust, uint64(change<<1^change>>63)), int64(growth)
 		} else {
-			flipped := math.Float64bits(before[i]) ^ math.Float64bits(after[i])
-			size := (bits.Len64(flipped) + 7) / 8
-			dst = binary.LittleEndian.AppendUint64(instruct(dst, flip, uint64(size)), flipped)
-			dst = dst[:len(dst)-8+size]
+			dst = appendFlip(dst, math.Float64bits(before[i])^math.Float64bits(after[i]))
 		}
 		i++
 	}
 	return dst
+}
+
+func appendFlip(dst []byte, flipped uint64) []byte {
+	shift := min(bits.TrailingZeros64(flipped)/8, 3) // more would need a second byte to say
+	flipped >>= 8 * shift
+	size := (bits.Len64(flipped) + 7) / 8
+	dst = binary.LittleEndian.AppendUint64(instruct(dst, flip, uint64(8*shift+size-1)), flipped)
+	return dst[:len(dst)-8+size]
 }
 
 func instruct(dst []byte, op, operand uint64) []byte {
@@ -95,10 +100,10 @@ func Apply(values []float64, instructions []byte) error {
 			step += int64(operand>>1) ^ -int64(operand&1)
 			values[0] += float64(step)
 			values = values[1:]
-		case op == flip && operand <= uint64(min(8, len(instructions))):
+		case op == flip && operand < 32 && int(operand%8) < len(instructions):
 			var flipped [8]byte
-			instructions = instructions[copy(flipped[:], instructions[:operand]):]
-			values[0] = math.Float64frombits(math.Float64bits(values[0]) ^ binary.LittleEndian.Uint64(flipped[:]))
+			instructions = instructions[copy(flipped[:], instructions[:operand%8+1]):]
+			values[0] = math.Float64frombits(math.Float64bits(values[0]) ^ binary.LittleEndian.Uint64(flipped[:])<<(operand/8*8))
 			values = values[1:]
 		case op == flip || operand > uint64(len(values)):
 			return ErrCorrupt
