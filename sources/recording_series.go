@@ -12,10 +12,26 @@ const (
 	maxLabels      = 20 * maxSeries
 )
 
-// packSeries writes a layout's series table: the distinct strings, then each
+func packSeries(all []series) []byte {
+	var packed bytes.Buffer
+	deflater, _ := flate.NewWriter(&packed, flate.BestCompression) // the level is valid, and a Buffer cannot fail
+	_, _ = deflater.Write(seriesTable(all))
+	_ = deflater.Close()
+	return packed.Bytes()
+}
+
+func unpackSeries(packed []byte) ([]series, error) {
+	inflated, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxSeriesTable))
+	if err != nil || len(inflated) == maxSeriesTable {
+		return nil, errMalformed
+	}
+	return parseSeriesTable(inflated)
+}
+
+// seriesTable lists a layout's series: first the distinct strings, then each
 // series as their numbers. A number is written as its difference from the one
 // in the same place of the series before, which makes histograms repeat exactly.
-func packSeries(all []series) []byte {
+func seriesTable(all []series) []byte {
 	var words, rows []byte
 	numbers := map[string]int{}
 	var above []int
@@ -38,18 +54,10 @@ func packSeries(all []series) []byte {
 			add(2+2*i, l.value)
 		}
 	}
-	var packed bytes.Buffer
-	deflater, _ := flate.NewWriter(&packed, flate.BestCompression) // the level is valid, and a Buffer cannot fail
-	_, _ = deflater.Write(append(appendText(nil, words), rows...))
-	_ = deflater.Close()
-	return packed.Bytes()
+	return append(appendText(nil, words), rows...)
 }
 
-func unpackSeries(packed []byte) (all []series, err error) {
-	inflated, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxSeriesTable))
-	if err != nil || len(inflated) == maxSeriesTable {
-		return nil, errMalformed
-	}
+func parseSeriesTable(inflated []byte) (all []series, err error) {
 	table := fields{rest: inflated}
 	var words []string
 	for list := (fields{rest: table.bytes()}); len(list.rest) > 0 && len(words) < maxLabels; {

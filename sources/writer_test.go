@@ -1,0 +1,171 @@
+package sources
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestWriterFlushesWithin5sOfSilence(t *testing.T) {
+	for _, name := range []string{"a.storm", "a.jsonl"} {
+		path := filepath.Join(t.TempDir(), name)
+		synctest.Test(t, func(t *testing.T) {
+			w, err := Create(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer w.Close()
+			want := madeUpSession()[:3]
+			for i, f := range want {
+				if err := w.Write(f); err != nil {
+					t.Fatal(err)
+				}
+				if time.Sleep(5 * time.Second); i > 0 {
+					wantSameFetches(t, readSound(t, path), want[:i+1])
+				}
+			}
+		})
+	}
+}
+
+func TestWriterNeverOverwrites(t *testing.T) {
+	path := saveTemp(t, "precious")
+	_, err := Create(path)
+	var backlog Backlog
+	backlog.Add(madeUpSession()[1])
+	_, saveErr := backlog.Save(path)
+	if content, _ := os.ReadFile(path); err == nil || saveErr == nil || string(content) != "precious" {
+		t.Errorf("errors %v and %v; the file holds %q", err, saveErr, content)
+	}
+}
+
+func TestWriterRemovesAFileWithNoSamples(t *testing.T) {
+	if path := writeFetches(t, filepath.Join(t.TempDir(), "a.storm"), madeUpSession()[:1]); exists(path) {
+		t.Error("the file is still there")
+	}
+}
+
+// A fullDisk takes what fits of a write, as a file system does.
+type fullDisk struct {
+	*os.File
+	room int
+}
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	n, err := d.File.Write(p[:min(len(p), d.room)])
+	if d.room -= n; n < len(p) {
+		err = syscall.ENOSPC
+	}
+	return n, err
+}
+
+func TestFullDiskLeavesAFileThatOpens(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.storm")
+	w, err := Create(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.format = &encoder{out: &fullDisk{w.file, 2000}}
+	want := madeUpSession()
+	failed := slices.IndexFunc(want, func(f Fetch) bool { return w.Write(f) != nil })
+	if err := w.Close(); failed < 0 || !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("fetch %d failed, and Close returned %v", failed, err)
+	}
+	got, warnings, err := readInput(path)
+	if err != nil || len(warnings) != 1 || want[failed-1].Time.Sub(want[len(got)].Time) > 5*time.Second {
+		t.Fatalf("%d of %d fetches, warnings %q, error %v", len(got), failed, warnings, err)
+	}
+	wantSameFetches(t, got, want[:len(got)])
+}
+
+func TestBacklogSavesWhatItHasAndGoesOn(t *testing.T) {
+	var backlog Backlog
+	if _, err := backlog.Save(filepath.Join(t.TempDir(), "empty.storm")); err == nil {
+		t.Error("an empty backlog was saved")
+	}
+	all := madeUpSession()
+	for i, f := range all {
+		if backlog.Add(f); i == 8 || i == len(all)-1 {
+			path := filepath.Join(t.TempDir(), "a.storm")
+			if span, err := backlog.Save(path); err != nil || span != f.Time.Sub(noon) {
+				t.Fatalf("span %s, error %v", span, err)
+			}
+			wantSameFetches(t, readSound(t, path), all[:i+1])
+		}
+	}
+}
+
+func TestBacklogIsBoundedAndKeepsTheHints(t *testing.T) {
+	noisy := make([]series, 200)
+	for i := range noisy {
+		noisy[i].name = "noise_" + strconv.Itoa(i)
+	}
+	var backlog Backlog
+	hints, shape, random := madeUpSession()[0], newLayout(noisy), rand.New(rand.NewPCG(1, 2))
+	backlog.Add(hints)
+	var last Fetch
+	for second := range 3 * 3600 {
+		last = Fetch{Target: "a", Time: noon.Add(time.Duration(second) * time.Second), layout: shape}
+		for range noisy {
+			last.values = append(last.values, random.Float64())
+		}
+		backlog.Add(last)
+	}
+	path := filepath.Join(t.TempDir(), "a.storm")
+	span, err := backlog.Save(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := readSound(t, path)
+	if info, _ := os.Stat(path); info.Size() > usualBacklog*11/10 || span < leastBacklog || got[0].Hints.Slots != 16 || !sameFetch(got[len(got)-1], last) {
+		t.Errorf("%d bytes cover %s, from %+v to %s", info.Size(), span, got[0], got[len(got)-1].Time)
+	}
+}
+
+func TestRotationKeepsEnoughAndOpensAsOne(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "made")
+	r, err := Rotate(folder, 80*time.Second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	foreign := saveAs(t, filepath.Join(folder, ".stormtop-20200101T000000Z.storm"), "not ours")
+	want := madeUpSession()
+	for _, f := range want {
+		if err := r.Write(f); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := r.Close(); err != nil {
+		t.Fatal(err)
+	}
+	got := readSound(t, folder)
+	if span := got[len(got)-1].Time.Sub(got[0].Time); span < 80*time.Second || span > 100*time.Second || got[0].Hints.Slots != 16 || !exists(foreign) {
+		t.Errorf("kept %s, from %+v", span, got[0])
+	}
+	got = slices.DeleteFunc(got, func(f Fetch) bool { return f.Target == "" })
+	wantSameFetches(t, got, want[len(want)-len(got):])
+}
+
+func TestRotationRestartedAtOnceTakesAnotherName(t *testing.T) {
+	folder := t.TempDir()
+	for range 2 {
+		r, err := Rotate(folder, time.Hour)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(r.Write(madeUpSession()[1]), r.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if names, _ := filepath.Glob(filepath.Join(folder, "*")); len(names) != 2 || !strings.HasSuffix(names[0], "stormtop-20261225T120000Z.storm") {
+		t.Errorf("the folder holds %q", names)
+	}
+}
