@@ -198,6 +198,9 @@ func yamlError(err error) error {
 	return errors.New(strings.Join(messages, "; "))
 }
 
+// OnlyFleet reports whether the file names a Prometheus and no target.
+func (c Config) OnlyFleet() bool { return len(c.targets) == 0 && c.prometheus.Endpoint.URL != "" }
+
 // Target returns the target with that name in the file, or else the one at that
 // address, with the file's credentials for its server if there are any.
 func (c Config) Target(nameOrAddress string) (*Target, error) {

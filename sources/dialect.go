@@ -18,6 +18,7 @@ var dialects = []dialect{
 	nginx,
 	nvmlPage,
 	dcgm,
+	prometheusHealth{},
 }
 
 // A dialect translates one product's series into roles.

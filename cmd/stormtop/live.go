@@ -18,6 +18,7 @@ import (
 
 const (
 	defaultInterval  = time.Second
+	defaultHistory   = 10 * time.Minute
 	shortestInterval = 100 * time.Millisecond
 )
 
@@ -31,6 +32,9 @@ type liveFlags struct {
 	noGPU    bool
 	config   string
 
+	prometheus fleetFlags
+	history    time.Duration
+
 	command *cobra.Command
 }
 
@@ -38,13 +42,15 @@ func (l *liveFlags) register(cmd *cobra.Command) {
 	l.command = cmd
 	l.hints.register(cmd)
 	flags := cmd.Flags()
-	flags.DurationVar(&l.interval, "interval", 0, "time between scrapes (default 1s)")
+	flags.DurationVar(&l.interval, "interval", 0, "time between scrapes (default 1s, or Prometheus's own)")
 	flags.BoolVar(&l.noGPU, "no-gpu", false, "do not read this machine's GPUs")
 	flags.StringVar(&l.config, "config", "", "YAML `FILE` of targets, credentials and hints")
+	l.prometheus.register(cmd)
+	flags.DurationVar(&l.history, "history", defaultHistory, "how much of the past to load from Prometheus")
 }
 
-// open prepares to watch the targets in args, or else those of the
-// configuration file, or else whatever answers on this machine.
+// open prepares to watch a Prometheus or the targets in args, or else those of
+// the configuration file, or else whatever answers on this machine.
 func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	if err := l.hints.validate(); err != nil {
 		return nil, err
@@ -57,6 +63,35 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	if interval < shortestInterval {
 		return nil, fmt.Errorf("the interval must be at least %s", shortestInterval)
 	}
+	s := newSession(nil, interval, overlay(config.Hints, l.hints.Hints))
+	if l.prometheus.given() || len(args) == 0 && config.OnlyFleet() {
+		s.fleet, err = l.openFleet(ctx, config, args)
+	} else {
+		s.pages, err = l.openPages(ctx, config, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (l *liveFlags) openFleet(ctx context.Context, config sources.Config, args []string) (func(context.Context, func(sources.Fetch)), error) {
+	if len(args) > 0 {
+		return nil, errors.New("watch either addresses or a Prometheus, not both; --select picks among its targets")
+	}
+	if l.history < 0 || l.history > longestImport {
+		return nil, errors.New("--history must be between 0 and 31 days")
+	}
+	fleet, err := l.prometheus.open(config)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, emit func(sources.Fetch)) {
+		fleet.Watch(ctx, l.history, cmp.Or(l.interval, config.Interval), emit)
+	}, fleet.Check(ctx, l.history)
+}
+
+func (l *liveFlags) openPages(ctx context.Context, config sources.Config, args []string) ([]sources.Source, error) {
 	targets, err := l.targets(ctx, config, args)
 	if err != nil {
 		return nil, err
@@ -70,7 +105,7 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 			pages = append(pages, gpus)
 		}
 	}
-	return newSession(pages, interval, overlay(config.Hints, l.hints.Hints)), nil
+	return pages, nil
 }
 
 func loadConfig(path string) (sources.Config, error) {

@@ -14,9 +14,10 @@ import (
 // firstRoundWait is how long the first snapshot waits for a slow target.
 const firstRoundWait = 150 * time.Millisecond
 
-// A session is one live watch of some sources.
+// A session is one live watch, of pages or of a fleet.
 type session struct {
 	pages    []sources.Source
+	fleet    func(ctx context.Context, emit func(sources.Fetch)) // nil if there are pages
 	interval time.Duration
 	hints    metrics.Hints
 	clock    *sources.Clock
@@ -42,46 +43,29 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 	defer group.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-
-	began := s.clock.Now()
-	fetches := make(chan sources.Fetch, len(s.pages))
-	deliver := func(f sources.Fetch) {
-		select {
-		case fetches <- f:
-		case <-ctx.Done():
-		}
-	}
-	var names []string
-	for _, page := range s.pages {
-		names = append(names, page.Name())
-		group.Go(func() { sources.Poll(ctx, page, s.interval, s.clock, deliver) })
-	}
+	fetches, assembler := s.start(ctx, &group)
 
 	started := false
-	p := pipeline{metrics.NewAssembler(s.interval, names...), recipes.NewMonitor(s.hints), func(snapshot *recipes.Snapshot) error {
+	p := pipeline{assembler, recipes.NewMonitor(s.hints), func(snapshot *recipes.Snapshot) error {
 		started = true
 		return onSnapshot(snapshot)
 	}}
-	take := func(f sources.Fetch) error {
+	take := withHints(s.hints, func(f sources.Fetch) (err error) {
 		if onFetch != nil {
-			if err := onFetch(f); err != nil {
-				return err
-			}
+			err = onFetch(f)
 		}
-		if onSnapshot == nil {
-			return nil
+		if onSnapshot != nil && err == nil {
+			err = p.add(f)
 		}
-		return p.add(f)
-	}
+		return err
+	})
+	// A fleet's samples bear the server's time, so our clock cannot close its rounds.
 	var first, tick <-chan time.Time
-	if onSnapshot != nil {
+	if onSnapshot != nil && s.fleet == nil {
 		first, tick = time.After(firstRoundWait), time.Tick(s.interval)
 	}
 
 	var err error
-	if !reflect.ValueOf(s.hints).IsZero() {
-		err = take(sources.Fetch{Time: began, Hints: s.hints})
-	}
 	for err == nil {
 		select {
 		case f := <-fetches:
@@ -90,10 +74,10 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 			err = take(sources.Fetch{Time: s.clock.Now(), Note: text})
 		case <-first:
 			if !started {
-				err = p.step(append(p.assembler.Flush(), p.assembler.Tick(s.clock.Now())...))
+				err = p.step(append(assembler.Flush(), assembler.Tick(s.clock.Now())...))
 			}
 		case <-tick:
-			err = p.step(p.assembler.Tick(s.clock.Now()))
+			err = p.step(assembler.Tick(s.clock.Now()))
 		case <-ctx.Done():
 			for err == nil && len(s.notes) > 0 {
 				err = take(sources.Fetch{Time: s.clock.Now(), Note: <-s.notes})
@@ -102,4 +86,39 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 		}
 	}
 	return err
+}
+
+// start sets the sources going, and returns their fetches and the assembler that suits them.
+func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sources.Fetch, *metrics.Assembler) {
+	fetches := make(chan sources.Fetch, max(len(s.pages), 64))
+	deliver := func(f sources.Fetch) {
+		select {
+		case fetches <- f:
+		case <-ctx.Done():
+		}
+	}
+	if s.fleet != nil {
+		group.Go(func() { s.fleet(ctx, deliver) })
+		return fetches, new(metrics.Assembler)
+	}
+	var names []string
+	for _, page := range s.pages {
+		names = append(names, page.Name())
+		group.Go(func() { sources.Poll(ctx, page, s.interval, s.clock, deliver) })
+	}
+	return fetches, metrics.NewAssembler(s.interval, names...)
+}
+
+// withHints puts the hints, if there are any, ahead of the first fetch and at its time.
+func withHints(hints metrics.Hints, take func(sources.Fetch) error) func(sources.Fetch) error {
+	pending := !reflect.ValueOf(hints).IsZero()
+	return func(f sources.Fetch) error {
+		if pending {
+			pending = false
+			if err := take(sources.Fetch{Time: f.Time, Hints: hints}); err != nil {
+				return err
+			}
+		}
+		return take(f)
+	}
 }
