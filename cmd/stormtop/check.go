@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,15 +40,7 @@ func newCheck() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			last, err := watchFor(cmd.Context(), session, watch)
-			if err != nil {
-				return err
-			}
-			if err := ui.WriteCheck(cmd.OutOrStdout(), last, asJSON); err != nil {
-				return err
-			}
-			status, _ := last.Status()
-			return exitCode(status)
+			return check(cmd.Context(), cmd.OutOrStdout(), session, watch, asJSON)
 		},
 	}
 	live.register(cmd)
@@ -55,22 +49,22 @@ func newCheck() *cobra.Command {
 	return cmd
 }
 
-// watchFor returns the session's snapshot after d.
-func watchFor(ctx context.Context, session *session, d time.Duration) (last *recipes.Snapshot, err error) {
+// check prints the session's verdict after watch, and returns its exit code.
+func check(ctx context.Context, w io.Writer, session *session, watch time.Duration, asJSON bool) error {
 	// The grace lets in the scrape that is due as the time runs out.
-	limited, cancel := context.WithTimeout(ctx, d+min(session.interval/2, time.Second))
+	limited, cancel := context.WithTimeout(ctx, watch+min(session.interval/2, time.Second))
 	defer cancel()
-	err = session.run(limited, nil, func(s *recipes.Snapshot) error {
+	var last *recipes.Snapshot
+	err := session.run(limited, nil, func(s *recipes.Snapshot) error {
 		last = s
 		return nil
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case ctx.Err() != nil:
-		return nil, errors.New("interrupted before a verdict")
-	case last == nil:
-		return nil, fmt.Errorf("no target answered within %s", d)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
 	}
-	return last, nil
+	if last == nil {
+		return fmt.Errorf("no target answered within %s", watch)
+	}
+	status, _ := last.Status()
+	return cmp.Or(ui.WriteCheck(w, last, asJSON), error(exitCode(status)))
 }

@@ -32,7 +32,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s --help lacks a summary or an example (%v):\n%s", cmd.CommandPath(), err, help)
 		}
 		for _, example := range invocation.FindAllStringSubmatch(cmd.Example, -1) {
-			named, args, err := newRoot().Find(strings.Fields(example[1]))
+			named, args, err := newRoot().Find(shellWords(example[1]))
 			if err == nil {
 				err = named.ParseFlags(args)
 			}
@@ -41,6 +41,14 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			}
 		}
 	}
+}
+
+func shellWords(line string) []string {
+	words := regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`).FindAllString(line, -1)
+	for i := range words {
+		words[i] = strings.Trim(words[i], `'"`)
+	}
+	return words
 }
 
 func TestMistakesGetASuggestion(t *testing.T) {

@@ -1,0 +1,80 @@
+package ui
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"stormtop/metrics"
+	"stormtop/recipes"
+)
+
+func exportedPage(s *recipes.Snapshot) string {
+	exporter := NewExporter()
+	exporter.Publish(s)
+	page := httptest.NewRecorder()
+	exporter.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	return page.Body.String()
+}
+
+// troubledSnapshot has one pool with every signal known, and one with none.
+func troubledSnapshot(name string) *recipes.Snapshot {
+	at := time.Unix(1_700_000_000, 0)
+	return &recipes.Snapshot{
+		Node: metrics.Node{
+			Time:    at,
+			Sources: []metrics.Source{{Target: "http://a.test", Product: "vLLM"}, {Target: "http://b.test", Stale: true}},
+			Pools:   []metrics.Pool{{Name: name, Signals: metrics.Signals{metrics.CallRate: 3.5}}, {Name: "dark", Signals: metrics.NoSignals()}},
+		},
+		Findings: []recipes.Finding{{ID: "overload", Pool: name, Severity: recipes.Critical, Confidence: recipes.Likely, Since: at}},
+	}
+}
+
+func TestExporterPage(t *testing.T) {
+	page := exportedPage(troubledSnapshot("a\"}\x1b[2J\n\xff"))
+	for _, want := range []string{
+		`stormtop_status 2`,
+		`stormtop_calls_per_second{pool="a\"}?[2J ?"} 3.5`,
+		`stormtop_finding{confidence="likely",finding="overload",pool="a\"}?[2J ?",severity="critical"} 1`,
+		`stormtop_source_up{product="",target="http://b.test"} 0`,
+	} {
+		if !strings.Contains(page, want+"\n") {
+			t.Errorf("no %s in:\n%s", want, page)
+		}
+	}
+	if strings.Contains(page, `{pool="dark"}`) {
+		t.Error("an unknown signal was exported")
+	}
+	if page := exportedPage(nil); !strings.HasSuffix(page, "stormtop_status 3\n") {
+		t.Errorf("before the first snapshot:\n%s", page)
+	}
+}
+
+func TestAlertRulesUseExportedNames(t *testing.T) {
+	rules, err := os.ReadFile("../docs/deploy/alerts.yml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := exportedPage(troubledSnapshot("chat"))
+	for _, name := range regexp.MustCompile(`stormtop_\w+`).FindAllString(string(rules), -1) {
+		if !strings.Contains(page, "# TYPE "+name+" ") {
+			t.Errorf("%s is not exported", name)
+		}
+	}
+}
+
+func TestPromtoolAcceptsThePage(t *testing.T) {
+	if _, err := exec.LookPath("promtool"); err != nil {
+		t.Skip("needs promtool")
+	}
+	lint := exec.Command("promtool", "check", "metrics")
+	lint.Stdin = strings.NewReader(exportedPage(troubledSnapshot(`"chat"\`)))
+	if out, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
