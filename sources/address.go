@@ -40,7 +40,7 @@ func parseAddress(address string) (*url.URL, error) {
 		return nil, badAddress(text, "percent-encode any / ? # in a password, and any @ after the host")
 	}
 	u, err := url.Parse(scheme + "://" + rest)
-	if m := mistypedPort.FindStringSubmatch(redact(rest)); m != nil {
+	if m := mistypedPort.FindStringSubmatch(redact(rest)); m != nil && !(hasScheme && err == nil && u.Path != "") {
 		return nil, badAddress(text, "did you mean %s:%s%s?", m[1], m[2], m[3])
 	}
 	if err != nil || u.Hostname() == "" {
@@ -67,10 +67,11 @@ func redact(text string) string {
 	return text
 }
 
-// publicURL is u as it is shown and recorded: without a user or a query, which
-// may hold credentials, and with the user's name for it as the fragment.
+// publicURL is u as it is shown and recorded: without what may be credentials,
+// and with the user's name for it as the fragment.
 func publicURL(u *url.URL, name string) string {
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, Fragment: name}).String()
+	shown := withoutCredentials((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawQuery: u.RawQuery}).String())
+	return shown + (&url.URL{Fragment: name}).String()
 }
 
 // isLocal reports whether u names this machine.

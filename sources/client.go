@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -61,7 +60,7 @@ func send(client *http.Client, request *http.Request) (*http.Response, error) {
 	plain, err := gzip.NewReader(response.Body)
 	if err != nil {
 		response.Body.Close()
-		return nil, fmt.Errorf("decompress: %w", err)
+		return nil, refusal{metrics.Unreadable, "the answer is marked as gzip, but is not"}
 	}
 	response.Body = struct {
 		io.Reader
@@ -106,6 +105,8 @@ func transportProblem(err error) metrics.Problem {
 		detail = "refused the TLS handshake (" + strings.TrimPrefix(network.Err.Error(), "tls: ") + "); check the client certificate in tls_config"
 	case network != nil:
 		kind, detail = metrics.Unreachable, network.Err.Error()
+	case strings.Contains(detail, "Location header"): // the message quotes it, query and all
+		detail = "redirects to a malformed address"
 	case strings.Contains(detail, "malformed HTTP"):
 		detail = "does not speak plain HTTP; if it uses TLS, write https://"
 	}

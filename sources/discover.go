@@ -39,11 +39,15 @@ const discoveryWait = time.Second
 // says in words what is wrong with the others that listen. It sends no
 // credentials, since anything may be listening.
 //
-// A port that accepts and then keeps silent is returned if nothing else is
+// A port that accepts and then keeps silent is returned if no engine is
 // found: an overloaded engine looks just like that.
 func Discover(ctx context.Context, addresses []string) (found []*Target, declined []string) {
 	ctx, cancel := context.WithTimeout(ctx, discoveryWait)
 	defer cancel()
+	return discover(ctx, addresses)
+}
+
+func discover(ctx context.Context, addresses []string) (found []*Target, declined []string) {
 	targets := make([]*Target, len(addresses))
 	readings := make([]metrics.Reading, len(addresses))
 	var group sync.WaitGroup

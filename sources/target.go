@@ -85,11 +85,23 @@ func (t *Target) Fetch(ctx context.Context) Fetch {
 		t.found, t.nextSearch = false, f.Time.Add(searchInterval)
 		f, status = t.search(ctx, f, status)
 	}
-	if status == http.StatusNotFound && len(t.places) > 1 {
-		f.Problem.Detail = "no metrics page at the usual paths; switch metrics on, or give the page's full URL"
-	}
+	t.advise(&f.Problem, status)
 	t.took = f.Took
 	return f
+}
+
+// advise adds what the user can do about an HTTP error.
+func (t *Target) advise(p *metrics.Problem, status int) {
+	switch {
+	case status == http.StatusNotFound && len(t.places) > 1:
+		p.Detail = "no metrics page at the usual paths; switch metrics on, or give the page's full URL"
+	case status == http.StatusNotFound:
+		p.Detail += "; give host:port alone to try the usual paths"
+	case status == http.StatusUnauthorized:
+		p.Detail += "; set " + tokenVariable + " or use --config"
+	case status == http.StatusBadRequest && strings.HasPrefix(t.page, "http:"):
+		p.Detail += "; if it uses TLS, write https://"
+	}
 }
 
 // search tries the other places. If none has a known page, it settles on the

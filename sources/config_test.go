@@ -1,0 +1,128 @@
+package sources
+
+import (
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"stormtop/metrics"
+)
+
+const sampleConfigPath = "../docs/stormtop.yaml"
+
+func TestSampleConfig(t *testing.T) {
+	text, err := os.ReadFile(sampleConfigPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	selfSigned(t, dir, "ca")
+	selfSigned(t, dir, "client")
+	t.Setenv("LITELLM_KEY", "key")
+	for name, saved := range map[string]string{
+		"as it is":   string(text),
+		"by Notepad": "\ufeff" + strings.ReplaceAll(string(text), "\n", "\r\n"),
+	} {
+		config, err := LoadConfig(writeIn(t, dir, "stormtop.yaml", saved))
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		want := metrics.Hints{ClientTimeout: time.Minute, ClientAttempts: 3, Slots: 256, Routes: map[string]string{"llm_cluster": "qwen3-8b"}}
+		if config.Interval != time.Second || !reflect.DeepEqual(config.Hints, want) {
+			t.Errorf("%s: interval %s, hints %+v", name, config.Interval, config.Hints)
+		}
+		targets, err := config.Targets(nil)
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		var names []string
+		for _, target := range targets {
+			names = append(names, target.Name())
+		}
+		if !slices.Equal(names, []string{
+			"http://localhost:8000", "https://gpu-2.example.com:8000#gpu-2", "http://localhost:4000#gateway", "http://lb.example.com:8404/stats;csv#lb",
+		}) {
+			t.Errorf("%s: targets %q", name, names)
+		}
+		if fleet, err := config.Fleet("", "", ""); err != nil || fleet.api.tenant != "ml" || fleet.selector.String() != `{namespace="llm"}` {
+			t.Errorf("%s: fleet %+v, %v", name, fleet, err)
+		}
+	}
+}
+
+func TestConfigErrorsNameTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"interval: 1s\ntarget: []":                                    `line 2: unknown key "target"`,
+		"targets:\n- url: a:1\n  tls_config:\n    cafile: x":          `line 4: unknown key "cafile"`,
+		"prometheus:\n  url: a:1\n  tennant: x":                       `line 3: unknown key "tennant"`,
+		"interval: 1s\ninterval: 2s":                                  `line 2: "interval" is given twice`,
+		"hints:\n  client_timeout: 60":                                "line 2: want a duration with its unit",
+		"hints:\n  slots: -1":                                         "line 2: want a whole number",
+		"hints:\n  slots: 1.024":                                      "line 2: want a whole number",
+		"targets: a:1":                                                "line 1: want a list",
+		"targets:\n\t- a:1":                                           "line 2: a tab",
+		"targets:\n- url: a:1\n  basic_auth: s3cret":                  "line 3: want lines of key: value",
+		"targets:\n- url: a:1\n  bearer_token: *s3cret":               "needs quotes",
+		"targets:\n- name: a":                                         "target 1: url is missing",
+		"targets:\n- htp://u:s3cret@a:1":                              "did you mean http://a:1?",
+		"targets: [{name: a, url: 'a:1'}, {name: a, url: 'b:1'}]":     `two targets are named "a"`,
+		"targets: [{url: 'a:1', bearer_token: x, basic_auth: {}}]":    "at most one of",
+		"targets: [{url: 'a:1', bearer_token_env: STORMTOP_NOT_SET}]": "is not set",
+		"targets: [{url: 'a:1', tls_config: {ca_file: absent.crt}}]":  "absent.crt",
+		"targets: ['localhost:8000', '127.0.0.1:8000/metrics']":       "given twice",
+		"prometheus: {select: 'a=\"b\"'}":                             "prometheus: url is missing",
+		"interval: 1s\n---\ninterval: 2s":                             "more than one YAML document",
+		strings.Repeat("#", maxConfigBytes+1):                         "over 1 MiB",
+	} {
+		config, err := parseConfig([]byte(text), t.TempDir())
+		if err == nil {
+			_, err = config.Targets(nil)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3c") {
+			t.Errorf("%.80q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestConfigLendsCredentialsOnlyToTheSameServer(t *testing.T) {
+	known, stranger := newSwitchableServer(t, servePage(tinyEnginePage)), newSwitchableServer(t, servePage(tinyEnginePage))
+	t.Setenv(tokenVariable, "")
+	entry := "{url: '" + known.URL + "', bearer_token: s3cret}"
+	config, err := parseConfig([]byte("targets: ["+entry+"]\nprometheus: "+entry), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for server, want := range map[*switchableServer]string{known: "Bearer s3cret", stranger: ""} {
+		target, _ := config.Target(server.hostPort() + "/other")
+		target.Fetch(t.Context())
+		fleet, _ := config.Fleet(server.hostPort(), "", "")
+		_ = fleet.Check(t.Context(), 0)
+		asked := server.asked()
+		if len(asked) != 2 || asked[0].Header.Get("Authorization") != want || asked[1].Header.Get("Authorization") != want {
+			t.Errorf("want two requests with %q, got %v", want, asked)
+		}
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	sample, _ := os.ReadFile(sampleConfigPath)
+	f.Add(sample)
+	f.Add([]byte("targets: [~, 8000]\nprometheus:\nhints: {slots: }"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		config, err := parseConfig(text, "")
+		if err != nil {
+			return
+		}
+		if config.Interval < 0 || config.Hints.ClientTimeout < 0 || config.Hints.Slots < 0 {
+			t.Errorf("took a negative number: %+v", config)
+		}
+		for _, entry := range config.targets {
+			if _, err := parseAddress(entry.Endpoint.URL); err != nil {
+				t.Errorf("took a bad address: %v", err)
+			}
+		}
+	})
+}
