@@ -33,6 +33,7 @@ type Pool struct {
 	Product   string
 	Proxy     string        // product of the route bound to this pool, if any
 	Window    time.Duration // what rates cover
+	Hold      time.Duration // how long a change must last to be more than noise
 	Signals   Signals
 	Quantiles [distributionCount]Quantiles
 	Engines   []Engine
@@ -43,6 +44,9 @@ type Pool struct {
 	Queue   Queue
 	Retries Retries
 	Usual   Usual
+
+	LateFinishes  float64 // share of finishes that were certainly past --client-timeout
+	ProxyRefusals float64 // the proxy's part of RefusalRate
 }
 
 // Quantiles summarise a histogram over the window.
@@ -76,27 +80,3 @@ type GPUState struct {
 	Target string
 	Pools  []string
 }
-
-// A Limit is the resource that keeps waiting requests out of the batch.
-type Limit string
-
-// The limits. The zero value means that no request waits or that it cannot be told.
-const (
-	SlotsLimit   Limit = "slots"
-	KVLimit      Limit = "KV cache"
-	PrefillLimit Limit = "prefill"
-	BlockedLimit Limit = "deferred requests"
-	ProxyLimit   Limit = "the proxy's connection limit"
-)
-
-// Queue is the state of a pool's queue, judged against sampling error.
-type Queue struct{}
-
-// Retries is the evidence that calls run more than once.
-type Retries struct{}
-
-// Usual is how a pool behaved while it was calm.
-type Usual struct{}
-
-// Silence describes an engine that has work and makes no progress.
-type Silence struct{}

@@ -11,6 +11,8 @@ const (
 	DeferredDepth
 	BatchSize
 	Slots
+	KVBatch
+	Orphans
 
 	CallRate
 	ArrivalRate
@@ -36,6 +38,7 @@ const (
 	ExpectedQueue
 	QueueGrowth
 	ServiceTime
+	AnswerLength
 	CallerTimeout
 
 	Capacity

@@ -27,6 +27,14 @@ var signalInfo = [signalCount]SignalInfo{
 		Key: "slots", Label: "slots", Unit: Count, Roles: []Role{SlotLimit, Running},
 		Formula: "The batch limit: --slots, the engine's own figure, or the largest batch seen while requests waited.",
 	},
+	KVBatch: {
+		Key: "kv_batch", Label: "batch that KV holds", Unit: Count, Estimate: true, Roles: []Role{KVUsage, Running},
+		Formula: "Requests of the usual size that fit in the KV cache.",
+	},
+	Orphans: {
+		Key: "orphans", Label: "running unheard", Unit: Count, Estimate: true, Roles: []Role{Running, InFlight},
+		Formula: "Mean of running - n x open calls, while tokens flow: requests whose clients have left.",
+	},
 	CallRate: {
 		Key: "calls_per_s", Label: "calls", Unit: PerSecond, Estimate: true, Roles: []Role{Calls, CachedTokens},
 		Formula: "First tries: the proxy's calls, or arrivals / (n x executions per call) if clients retry too.",
@@ -112,6 +120,10 @@ var signalInfo = [signalCount]SignalInfo{
 	ServiceTime: {
 		Key: "service_time_s", Label: "service time", Unit: Seconds, Estimate: true, Uses: []Distribution{RequestTime, QueueTime},
 		Formula: "Mean time in the batch of a complete answer while calm. Windows and holds are multiples of it.",
+	},
+	AnswerLength: {
+		Key: "answer_tokens", Label: "complete answer", Unit: Count, Estimate: true, Uses: []Distribution{OutputSize},
+		Formula: "Mean tokens in an answer that is not cut short: from calm periods, unless answers have plainly changed.",
 	},
 	CallerTimeout: {
 		Key: "caller_timeout_s", Label: "callers' timeout", Unit: Seconds, Estimate: true, Roles: []Role{Waiting, Running}, Uses: []Distribution{RequestTime},

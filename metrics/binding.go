@@ -1,0 +1,100 @@
+package metrics
+
+import (
+	"net"
+	"slices"
+)
+
+// bindRoutes decides which pool each route leads to: the one that the user
+// names, the one with its name, or the only pool if it is the only busy route.
+func (t *Tracker) bindRoutes() {
+	for _, p := range t.pools {
+		p.front.routes = p.front.routes[:0]
+	}
+	for _, s := range t.sources {
+		named := false
+		for _, r := range s.routes {
+			name, told := t.hints.Routes[r.name]
+			if !told {
+				name = r.name
+			}
+			r.pool = nil
+			if at := slices.IndexFunc(t.pools, func(p *pool) bool { return p.name == name }); at >= 0 {
+				r.pool = t.pools[at]
+			}
+			named = named || told || r.pool != nil
+		}
+		if only := t.onlyRoute(s); only != nil && !named && len(t.pools) == 1 {
+			only.pool = t.pools[0]
+		}
+		for _, r := range s.routes {
+			if r.pool != nil && r.usable() {
+				r.pool.front.admit(r)
+			}
+		}
+	}
+}
+
+func (t *Tracker) onlyRoute(s *source) (only *route) {
+	if len(s.routes) == 1 {
+		return s.routes[0]
+	}
+	for _, r := range s.routes {
+		if r.busy(t.scaleOf(nil)) {
+			if only != nil {
+				return nil
+			}
+			only = r
+		}
+	}
+	return only
+}
+
+// admit adds a route. Routes of one product are replicas, and add up. Different
+// products are a chain that sees each call twice, so one that counts attempts stands for it.
+func (f *front) admit(r *route) {
+	switch {
+	case len(f.routes) == 0 || f.product() == r.source.Product:
+		f.routes = append(f.routes, r)
+	case Known(r.totals[Attempts]) && !Known(f.routes[0].totals[Attempts]):
+		f.routes = append(f.routes[:0], r)
+	}
+}
+
+// describeGPUs ties a source's GPUs to the pools with an engine on their host.
+func (t *Tracker) describeGPUs(s *source) []GPUState {
+	if s.Stale || len(s.gpus) == 0 {
+		return nil
+	}
+	var pools []string
+	host := s.machine()
+	for _, p := range t.pools {
+		if slices.ContainsFunc(p.servers, func(e *server) bool { return e.source.machine() == host }) {
+			pools = append(pools, p.name)
+		}
+	}
+	states := make([]GPUState, len(s.gpus))
+	for i, gpu := range s.gpus {
+		states[i] = GPUState{gpu, s.Target, pools}
+	}
+	return states
+}
+
+func (s *source) machine() string {
+	if s.host == "" {
+		s.host = machineOf(s.Target)
+	}
+	return s.host
+}
+
+// machineOf is a target's host, with all names for this machine made one.
+func machineOf(target string) string {
+	host := hostOf(target)
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	if ip := net.ParseIP(host); target == "nvml:" || ip.IsLoopback() || ip.IsUnspecified() {
+		return "localhost"
+	}
+	return host
+}

@@ -1,0 +1,34 @@
+package metrics
+
+// blindSpots lists what cannot be seen in this pool, and what would show it.
+func (p *pool) blindSpots(out *Pool) (spots []string) {
+	if p.ledger.empty() {
+		return nil
+	}
+	note := func(applies bool, text string) {
+		if applies {
+			spots = append(spots, text)
+		}
+	}
+	late := !p.baseline.learnt() && p.queue.Aftermath
+	hidden := !out.Retries.Visible && out.Retries.Source == 0
+	seesHangUps := Known(p.lifetime[Responses]) || p.quirks&AbortsInHistograms != 0
+
+	note(hidden && !(p.lifetime[CachedTokens] > 0),
+		"Clients' retries cannot be seen without prefix-cache hits. Give --client-timeout and --client-attempts.")
+	note(hidden && p.lifetime[CachedTokens] > 0,
+		"Clients' retries cannot be told from shared prompts here. Give --client-timeout and --client-attempts.")
+	note(late, "No calm period is on record, so answer lengths and prompt costs come from the engine's lifetime totals.")
+	note(len(p.front.routes) == 0,
+		"No proxy route is bound, so a proxy's retries, refusals and queue are not counted. Add its address, and --route if it has several.")
+	note(p.front.mismatch != "", "The execution-to-call ratio is withheld: "+string(p.front.mismatch)+".")
+	note(p.hints.ClientTimeout == 0,
+		"An answer that finishes after its caller gave up looks like a success. Give --client-timeout to count those.")
+	note(!seesHangUps, "The engine has no HTTP series, so callers who leave while queued are not counted.")
+	note(out.Signals[AbandonRate] > 0 && p.queue.Aftermath, "Latency percentiles leave out or cut short the callers who gave up.")
+	note(out.Queue.Backlog && out.Queue.Trend == Pinned,
+		"The queue is flat at a ceiling. If callers are not a closed loop, a limit upstream is queueing or refusing the rest unseen.")
+	note(!Known(out.Signals[CapacityLow]) && !Known(out.Signals[Slots]),
+		"Capacity is unknown until the engine has been full. Give --slots to extrapolate it.")
+	return spots
+}

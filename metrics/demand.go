@@ -1,0 +1,119 @@
+package metrics
+
+import "math"
+
+// A demand is a count of first tries, in calls, that arrived over some seconds.
+type demand struct {
+	calls, seconds float64
+	noise          float64 // its standard error over that of an exact count
+}
+
+func (d demand) rate() float64 { return ratio(d.calls, d.seconds) }
+
+// margin is two standard errors of the rate, were it exactly the capacity.
+func (d demand) margin(capacity float64) float64 {
+	return 2 * d.noise * countError(capacity*d.seconds) / d.seconds
+}
+
+// judgeDemand separates a loop from a storm: whether first tries alone would
+// fit, and whether callers still get nothing.
+func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
+	s, sc := &out.Signals, p.scale
+	n, low := s[SamplesPerCall], s[CapacityLow]
+	capacity := firstKnown(s[Capacity], low)
+	fitted, failed := j.Fits, j.Failing
+	j.Fits, j.Exceeds, j.Failing, j.Demand = false, false, false, s[CallRate]
+
+	attempts := p.ledger.last(sc.part(0.5)).rate(offered) / n
+	j.Draining = p.queue.Trend == Draining && attempts < capacity
+	if j.Source == 0 || !p.queue.Congested() {
+		return
+	}
+
+	// Evidence from the cache is about the requests that start now, which arrived a queue ago.
+	end := p.ledger.now()
+	if j.Source == ClientRetries {
+		end = p.ledger.when(offered, p.ledger.level(served))
+	}
+	// Calls must have fitted for so long that the trigger's own retries are over.
+	shortest := max(sc.part(0.5), p.retryHorizon()+sc.part(0.5)-(p.ledger.now()-end))
+	latest := j.firstTries(p, end, sc.part(0.5), n)
+	j.Demand = j.firstTries(p, end, max(shortest, sc.window), n).rate()
+
+	for _, stretch := range [...]float64{1, 1.5, 2.25, 3.5} {
+		seconds := shortest * stretch
+		if !(end-seconds >= p.ledger.start()) {
+			break
+		}
+		d := j.firstTries(p, end, seconds, n)
+		fits := d.rate()+math.Hypot(d.margin(capacity), capacity-low) < capacity
+		if fits || fitted && d.rate() < capacity {
+			j.Fits, j.Demand = true, d.rate()
+		}
+		j.Exceeds = j.Exceeds || stretch == 1 && d.rate()-d.margin(capacity) > s[CapacityHigh]
+	}
+	newSurge := latest.rate() > capacity+1.5*latest.margin(capacity) || p.attemptsRoseSince(end)
+	// Attempts at or under capacity with a standing queue mean a cap upstream, which hides the demand.
+	overloads := fitted || p.ledger.last(sc.window).rate(offered)/n > capacity*stillAmplified
+	j.Fits = j.Fits && !newSurge && overloads && !j.Exceeds
+	j.Failing = j.callersFail(p, n, failed)
+}
+
+// firstTries counts the first tries among the calls that arrived in the seconds before end.
+func (j *retryJudge) firstTries(p *pool, end, seconds, n float64) demand {
+	arrivals := p.ledger.between(end-seconds, end)
+	attempts := arrivals.count(offered) / n
+	switch {
+	case j.Source == ClientRetries:
+		// First come, first served: find when these arrivals left the queue.
+		from := p.ledger.when(served, arrivals.from.value(offered))
+		starts := p.ledger.between(from, p.ledger.now())
+		return demand{attempts * (1 - p.cache().share(starts)), arrivals.seconds, 1.25}
+	case j.Source == HintedRetries:
+		return demand{attempts / j.hinted, arrivals.seconds, 1}
+	case j.Counted:
+		w := p.front.pair(&p.ledger, seconds)
+		return demand{w.calls(n) - firstKnown(w.proxy(Refusals), 0), w.engine.seconds, 1}
+	}
+	perCall, _ := p.proxyRatio(p.front.pair(&p.ledger, seconds), n)
+	return demand{attempts / perCall, arrivals.seconds, 1.25}
+}
+
+// retryHorizon is how long one call keeps retrying, in seconds. With no known
+// timeout it is a window, which is two to three typical timeouts.
+func (p *pool) retryHorizon() float64 {
+	attempts := float64(p.hints.ClientAttempts)
+	if attempts == 0 {
+		attempts = clamp(math.Round(firstKnown(p.retries.Ratio, 0)), 3, 5)
+	}
+	return firstKnown(attempts*p.timeout, p.scale.window)
+}
+
+// attemptsRoseSince reports whether attempts are well above their lowest since
+// a time, in which case what was learnt about first tries then is out of date.
+func (p *pool) attemptsRoseSince(since float64) bool {
+	window := p.scale.window
+	now := p.ledger.last(window).count(offered)
+	for end := p.ledger.now() - window; end >= since; end -= window / 2 {
+		then := p.ledger.between(end-window, end).count(offered)
+		// A call's attempts come together, which triples the variance.
+		if now-then > 2.5*countError(3*(now+then)) {
+			return true
+		}
+	}
+	return false
+}
+
+// callersFail reports whether goodput is far below demand.
+func (j *retryJudge) callersFail(p *pool, n float64, already bool) bool {
+	if j.Source == ClientRetries && !p.queue.Abandoned && p.hints.ClientTimeout == 0 {
+		// Nobody closes, so every request finishes. But the resends show that
+		// callers gave up on a shorter wait than today's.
+		return p.queue.Trend == Growing || already && p.queue.Trend != Draining
+	}
+	window, lately := p.goodput(p.scale.window, n), p.goodput(p.scale.part(0.5), n)
+	if already {
+		return window < 0.75*j.Demand
+	}
+	return max(window, lately) < j.Demand/2
+}

@@ -1,0 +1,112 @@
+package metrics
+
+import (
+	"math"
+	"slices"
+)
+
+func (h *Histogram) count() float64 {
+	if len(h.Counts) == 0 {
+		return Unknown()
+	}
+	return h.Counts[len(h.Counts)-1]
+}
+
+// atEdge counts the observations at or below a bucket edge, and is unknown if there is no such edge.
+func (h *Histogram) atEdge(edge float64) float64 {
+	if i, ok := slices.BinarySearch(h.Bounds, edge); ok {
+		return h.Counts[i]
+	}
+	return Unknown()
+}
+
+// above counts the observations over a limit: an estimate that spreads the
+// limit's bucket evenly, and those in wholly higher buckets.
+func (h *Histogram) above(limit float64) (estimate, certain float64) {
+	i, _ := slices.BinarySearch(h.Bounds, limit)
+	if i >= len(h.Bounds)-1 {
+		return Unknown(), Unknown()
+	}
+	lower, below := 0.0, 0.0
+	if i > 0 {
+		lower, below = h.Bounds[i-1], h.Counts[i-1]
+	}
+	certain = h.count() - h.Counts[i]
+	return certain + (h.Counts[i]-below)*ratio(h.Bounds[i]-limit, h.Bounds[i]-lower), certain
+}
+
+// quantile interpolates within a bucket. In the open top bucket it gives the
+// highest edge, which is a lower bound.
+func (h *Histogram) quantile(q float64) float64 {
+	if len(h.Bounds) < 2 || h.count() <= 0 {
+		return Unknown()
+	}
+	rank, lower, below := q*h.count(), 0.0, 0.0
+	for i, bound := range h.Bounds {
+		if math.IsInf(bound, 1) {
+			break
+		}
+		if h.Counts[i] >= rank {
+			return lower + (bound-lower)*ratio(rank-below, h.Counts[i]-below)
+		}
+		lower, below = bound, h.Counts[i]
+	}
+	return lower
+}
+
+func (h *Histogram) quantiles() Quantiles {
+	return Quantiles{ratio(h.Sum, h.count()), h.quantile(0.5), h.quantile(0.95), h.quantile(0.99)}
+}
+
+// addIncrease merges what one engine observed between two readings. Engines
+// with different edges merge on the edges that they share, which +Inf always is.
+func (h *Histogram) addIncrease(from, to *Histogram) {
+	if len(to.Bounds) == 0 || !slices.Equal(from.Bounds, to.Bounds) {
+		return
+	}
+	if len(h.Bounds) == 0 {
+		h.Bounds, h.Counts = to.Bounds, append(h.Counts[:0], make([]float64, len(to.Bounds))...)
+	}
+	h.Sum += max(0, to.Sum-from.Sum)
+	if slices.Equal(h.Bounds, to.Bounds) {
+		for i := range h.Counts {
+			h.Counts[i] += max(0, to.Counts[i]-from.Counts[i])
+		}
+		return
+	}
+	var bounds, counts []float64
+	for i, bound := range h.Bounds {
+		if increase := to.atEdge(bound) - from.atEdge(bound); Known(increase) {
+			bounds, counts = append(bounds, bound), append(counts, h.Counts[i]+max(0, increase))
+		}
+	}
+	h.Bounds, h.Counts = bounds, counts
+}
+
+// recentHistograms keeps one window of an engine's histograms.
+type recentHistograms []timedHistograms
+
+type timedHistograms struct {
+	time       float64
+	histograms [distributionCount]Histogram
+}
+
+func (r *recentHistograms) add(time float64, histograms *[distributionCount]Histogram, window float64) {
+	const resolution = 30
+	all := *r
+	if n := len(all); n >= 2 && all[n-1].time-all[n-2].time < window/resolution {
+		all = all[:n-1]
+	}
+	all = append(all, timedHistograms{time, *histograms})
+	for len(all) > 2 && all[1].time <= time-window*0.99 {
+		all[0] = timedHistograms{}
+		all = all[1:]
+	}
+	*r = all
+}
+
+func (r recentHistograms) mergeInto(merged *Histogram, d Distribution) {
+	if len(r) >= 2 {
+		merged.addIncrease(&r[0].histograms[d], &r[len(r)-1].histograms[d])
+	}
+}

@@ -1,0 +1,169 @@
+package metrics
+
+import "math"
+
+// An SDK's retry looks like a new call to every proxy and engine, but it sends
+// the same prompt again, and the prefix cache shows that in two ways.
+//
+// The fingerprint is specific. A resent prompt computes only its last, partial
+// block: 1 to block-size tokens, evenly spread. A prompt with anything new in it
+// seldom computes smallPrefill or fewer. But it covers only requests that finish.
+//
+// The tokens computed for each start cover every request, but shared prefixes
+// and multi-turn chat lower them too. They give the size of the share; the
+// fingerprint, or else the timing, says whether it is real.
+const (
+	tinyPrefill  = 5
+	smallPrefill = 20
+
+	// The share of resends at which executions per call reach amplified.
+	amplifiedShare = 1 - 1/amplified
+)
+
+// A resendJudge holds the hysteresis behind the cache's evidence.
+type resendJudge struct {
+	seen    bool // resends are established
+	visible bool // if there were resends, they would show
+}
+
+// A promptCost is what a first try costs the prefix cache.
+type promptCost struct {
+	computed, prompt float64 // mean tokens
+	requests         float64 // that the means rest on
+}
+
+func costOf(r *row) promptCost {
+	return promptCost{ratio(computedTokens(r), r[Starts]), ratio(r[PromptTokens], r[Starts]), r[Starts]}
+}
+
+// A cacheView reads a pool's ledger for resends.
+type cacheView struct {
+	*pool
+	block float64
+}
+
+func (p *pool) cache() cacheView { return cacheView{p, firstKnown(p.blockSize, 16)} }
+
+// resendCost is the mean tokens that a resend computes.
+func (c cacheView) resendCost() float64 { return (c.block + 1) / 2 }
+
+// coverage is the part of resends that compute at most smallPrefill tokens.
+func (c cacheView) coverage() float64 { return min(1, smallPrefill/c.block) }
+
+// firstTry is the usual cost of a prompt. After a late start it comes from
+// finished requests less the resends among them, over the engine's life or
+// lately, whichever makes retries look fewer.
+func (c cacheView) firstTry() promptCost {
+	if c.baseline.learnt() {
+		return costOf(&c.baseline.calm)
+	}
+	withoutResends := func(r *row) promptCost {
+		resends := r[smallPrefills] / c.coverage()
+		firsts := r[countOf(ComputedPromptSize)] - resends
+		return promptCost{ratio(r[sumOf(ComputedPromptSize)]-resends*c.resendCost(), firsts), r.mean(PromptSize), firsts}
+	}
+	lately := c.ledger.last(4 * c.scale.window).changes()
+	lifetime, recent := withoutResends(&c.lifetime), withoutResends(&lately)
+	if recent.requests >= fewRequests/2 && recent.computed < lifetime.computed {
+		return recent
+	}
+	return lifetime
+}
+
+// shareByCost is the share of a span's starts that were resends, with its standard error:
+//
+//	share = (usual − now) / (usual − a resend's)
+//
+// in tokens computed for each start, and again for each prompt token. Shorter
+// prompts fool the first and longer conversations the second, so it takes the lesser.
+// The error assumes that prompt costs vary by as much as their mean.
+func (c cacheView) shareByCost(s span, usual promptCost) (share, stdErr float64) {
+	changes := s.changes()
+	now, resend := costOf(&changes), c.resendCost()
+	if !Known(changes[CachedTokens]) || !(usual.computed > 2*resend) {
+		return Unknown(), Unknown()
+	}
+	scaled := usual.computed * now.prompt / usual.prompt
+	share = clamp(min(ratio(usual.computed-now.computed, usual.computed-resend), ratio(scaled-now.computed, scaled-resend)), 0, 1)
+	firsts := max(1-share, 0.1)
+	return share, math.Sqrt(firsts/now.requests + firsts*firsts/usual.requests)
+}
+
+// A fingerprint is what the smallest prefills say about a span.
+type fingerprint struct {
+	share    float64 // of finishes that were resends
+	expected float64 // extra small prefills if all had been
+	proves   bool
+}
+
+func (c cacheView) fingerprint(s span) fingerprint {
+	usual := &c.baseline.calm
+	if !c.baseline.learnt() {
+		// An upper bound, since it holds the incident so far.
+		usual = &c.firstSeen
+	}
+	const finishes = firstCount + Role(ComputedPromptSize)
+	n, small, tiny := s.count(finishes), s.count(smallPrefills), s.count(tinyPrefills)
+	usualSmall, usualTiny := ratio(usual[smallPrefills], usual[finishes]), ratio(usual[tinyPrefills], usual[finishes])
+	extra := small - n*usualSmall
+	f := fingerprint{expected: n * (c.coverage() - usualSmall)}
+	f.share = clamp(ratio(extra, f.expected), 0, 1)
+
+	pooled := ratio(small+usual[smallPrefills], n+usual[finishes])
+	beyondChance := extra >= max(4, 3*n*math.Sqrt(pooled*(1-pooled)*(1/n+1/usual[finishes])))
+
+	// A few popular prompts, or short follow-ups, do not spread evenly over the block.
+	tinyPart := min(1, tinyPrefill/min(c.block, smallPrefill))
+	firsts := n * (1 - f.share)
+	resent, resentTiny := small-firsts*usualSmall, tiny-firsts*usualTiny
+	even := resentTiny > 0.5 && resent-resentTiny > 0.5 &&
+		math.Abs(resentTiny-resent*tinyPart) <= 2.5*math.Sqrt(small*tinyPart*(1-tinyPart))
+
+	f.proves = beyondChance && even && f.share >= amplifiedShare
+	return f
+}
+
+// share is the best estimate of the share of resends among a span's starts.
+func (c cacheView) share(s span) float64 {
+	share, _ := c.shareByCost(s, c.firstTry())
+	return firstKnown(share, c.fingerprint(s).share)
+}
+
+// judge decides whether the window's starts include resends, and returns their share.
+func (j *resendJudge) judge(c cacheView) float64 {
+	window := c.ledger.last(c.scale.window)
+	share, stdErr := c.shareByCost(window, c.firstTry())
+	print := c.fingerprint(window)
+	cacheWorks := c.lifetime[CachedTokens] > 0
+
+	// Finishers are more often first tries, so expect only half as many resends among them.
+	wouldShow := print.expected * most(share, amplifiedShare) / 2
+
+	switch {
+	case !cacheWorks:
+		j.seen, j.visible = false, false
+	case !c.queue.Aftermath: // callers do not time out on a node that keeps up
+		j.seen, j.visible = false, true
+	case j.seen:
+		refuted := wouldShow >= 12 && print.share < amplifiedShare/4
+		j.seen = most(share, print.share) >= amplifiedShare*0.75 && !refuted
+	case print.proves, !c.baseline.learnt() && c.fingerprint(c.ledger.last(3*c.scale.window)).proves:
+		j.seen, j.visible = true, true
+	case wouldShow >= 5:
+		// After a late start, cached prompts that are not proven resends are not proven harmless.
+		j.visible = c.baseline.learnt() || window.count(smallPrefills) < wouldShow
+	default:
+		// A new mix of prompts shows as soon as the load rises; resends come only a timeout later.
+		sinceOnset, onsetErr := c.shareByCost(window, costOf(&c.baseline.onset))
+		j.visible = Known(sinceOnset)
+		j.seen = share >= max(amplifiedShare, 3*stdErr) && sinceOnset >= max(amplifiedShare, 3*onsetErr)
+	}
+
+	switch {
+	case j.seen:
+		return c.share(window)
+	case j.visible:
+		return 0
+	}
+	return Unknown()
+}

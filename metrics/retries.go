@@ -1,0 +1,138 @@
+package metrics
+
+import "math"
+
+// Retries is the evidence that calls run more than once.
+type Retries struct {
+	Source  RetrySource
+	Counted bool    // by a proxy that sees the same traffic as the engines
+	Ratio   float64 // executions per call; unknown if retries could not be seen
+	Visible bool    // if clients retried, it would show
+
+	Demand   float64 // first tries a second
+	Fits     bool    // first tries alone would fit, and have for longer than a call keeps retrying
+	Exceeds  bool    // first tries alone are more than the pool can serve
+	Failing  bool    // goodput is far below demand
+	Draining bool    // attempts have fallen below capacity and the queue is going down
+}
+
+// A RetrySource is who is seen to retry. The zero value is nobody.
+type RetrySource uint8
+
+// The sources.
+const (
+	ProxyRetries  RetrySource = iota + 1
+	ClientRetries             // seen in the prefix cache
+	HintedRetries             // follow from the user's hints and the timeouts that are seen
+)
+
+const (
+	// amplified is the executions per call above which retries drive the load.
+	// The usual retry budgets, of 10% and 20%, stay under it.
+	amplified = 1.25
+	// Established retries are held down to this.
+	stillAmplified = 1.15
+	// A ratio is cut off here, since it soars when the window holds few first tries.
+	mostExecutions = 10
+)
+
+// A retryJudge holds the hysteresis behind Retries.
+type retryJudge struct {
+	Retries
+	resends resendJudge
+	hinted  float64 // executions per call, from the hints
+}
+
+// judge weighs the three kinds of evidence. Each is a lower bound and they may
+// count the same retries, so it takes the largest and never their product.
+func (j *retryJudge) judge(p *pool, out *Pool) {
+	s, n := &out.Signals, out.Signals[SamplesPerCall]
+	threshold := amplified
+	if j.Source != 0 {
+		threshold = stillAmplified
+	}
+
+	// After congestion, the window still holds its retries.
+	seconds := p.scale.window
+	if !p.queue.Congested() {
+		seconds = min(seconds, p.ledger.now()-p.queue.congestedAt)
+	}
+	byProxy, extra := p.proxyRatio(p.front.pair(&p.ledger, seconds), n)
+	s[ResentShare] = j.resends.judge(p.cache())
+	byCache := min(1/(1-s[ResentShare]), mostExecutions)
+	j.hinted = p.hintedRatio()
+
+	j.Source, j.Counted, j.Ratio = 0, false, most(byProxy, byCache)
+	j.Visible = j.resends.visible || p.hints.ClientAttempts > 0 && p.hints.ClientTimeout > 0
+	const strayRequests = 4 // counted on one page and not yet on the other
+	proxyRetries := byProxy >= threshold && extra > strayRequests
+	switch {
+	case proxyRetries && (p.front.covers() || p.queue.Abandoned) && !(byCache > 1.5*byProxy):
+		j.Source, j.Counted, j.Ratio = ProxyRetries, p.front.covers(), byProxy
+	case j.hinted >= threshold:
+		j.Source, j.Ratio = HintedRetries, j.hinted
+	case j.resends.seen:
+		j.Source, j.Ratio = ClientRetries, byCache
+	}
+	j.setCallRates(p, s)
+}
+
+// proxyRatio is the executions per call that the proxy causes, and how many
+// more executions than calls that makes. If the proxy also serves other
+// engines, its own attempts per call stand in.
+func (p *pool) proxyRatio(w pairedSpan, n float64) (perCall, extra float64) {
+	executions, calls := w.engine.count(arrived)/n, w.calls(n)
+	switch {
+	case p.front.mismatch == proxySeesMore:
+		executions, calls = w.proxy(Attempts), w.proxy(Calls)
+	case !p.front.covers():
+		return Unknown(), Unknown()
+	}
+	return min(ratio(executions, calls), mostExecutions), executions - calls
+}
+
+// hintedRatio is 1 + f + … + f^(k−1), for k attempts of which a share f time
+// out. Retries trail their timeouts, so f is the lesser of now and one call's life ago.
+func (p *pool) hintedRatio() float64 {
+	attempts, timeout := float64(p.hints.ClientAttempts), p.hints.ClientTimeout.Seconds()
+	now := p.ledger.now()
+	earlier := now - (attempts-1)*timeout
+	if attempts < 2 || timeout == 0 || !p.queue.Congested() {
+		return Unknown()
+	}
+	timedOut := func(end float64) float64 {
+		s := p.ledger.between(end-p.scale.window, max(end, p.ledger.start()+p.scale.part(0.5)))
+		left := firstKnown(s.count(abandoned), 0)
+		return ratio(left+p.late(s, lateFinishes), left+s.count(Finishes))
+	}
+	f := clamp(min(timedOut(now), timedOut(earlier)), 0, 0.999)
+	return (1 - math.Pow(f, attempts)) / (1 - f)
+}
+
+func (j *retryJudge) setCallRates(p *pool, s *Signals) {
+	n := s[SamplesPerCall]
+	shown := p.front.pair(&p.ledger, p.scale.shown)
+	executions := p.ledger.last(p.scale.shown).rate(offered) / n
+
+	s[AttemptsPerCall] = ratio(shown.proxy(Attempts), shown.proxy(Calls))
+	if p.front.covers() {
+		s[LostBeforeEngine] = max(0, n*shown.proxyRate(Attempts)-shown.engine.rate(arrived))
+	}
+	switch {
+	case j.Source == ClientRetries || j.Source == HintedRetries:
+		s[ExecutionsPerCall], s[CallRate] = j.Ratio, executions/j.Ratio
+	case p.front.covers():
+		s[ExecutionsPerCall] = ratio(shown.engine.count(arrived)/n, shown.calls(n))
+		s[CallRate] = shown.proxyRate(Calls)
+	case j.Source == ProxyRetries: // the ratio is withheld, since the proxy's calls are not this pool's
+		s[CallRate] = executions / j.Ratio
+	case len(p.front.routes) > 0:
+		if j.Visible {
+			s[CallRate] = executions
+		}
+	case j.resends.visible:
+		s[ExecutionsPerCall], s[CallRate] = 1, executions
+	case !p.queue.Aftermath || j.Visible:
+		s[CallRate] = executions
+	}
+}

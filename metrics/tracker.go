@@ -1,0 +1,190 @@
+package metrics
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// A Tracker turns rounds into Nodes. It only runs forward, and its memory is
+// bounded by the number of targets.
+type Tracker struct {
+	given, hints Hints
+	start        time.Time
+	interval     float64
+
+	sources  []*source
+	byTarget map[string]*source
+	pools    []*pool
+}
+
+// A source is the state behind a Source, and what was last found at its target.
+type source struct {
+	Source
+	host     string
+	lastSeen time.Time
+	servers  map[[2]string]*server // by model and name
+	routes   []*route
+	gpus     []GPU
+}
+
+// NewTracker returns a Tracker whose hints override any that the rounds carry.
+func NewTracker(hints Hints) *Tracker {
+	return &Tracker{given: hints, hints: hints, byTarget: map[string]*source{}}
+}
+
+// Step takes in one round.
+func (t *Tracker) Step(round Round) Node {
+	t.interval = round.Interval.Seconds()
+	node := Node{Time: round.Time, Interval: round.Interval}
+	for i := range round.Readings {
+		switch r := &round.Readings[i]; {
+		case r.Target != "":
+			t.take(r)
+		case r.Note != "":
+			node.Notes = append(node.Notes, r.Note)
+		default:
+			t.hints = t.given.over(r.Hints)
+		}
+	}
+	if !t.start.IsZero() {
+		node.Elapsed = max(0, round.Time.Sub(t.start))
+	}
+	node.Hints = t.hints
+
+	t.age(round)
+	t.bindRoutes()
+	node.Pools = make([]Pool, len(t.pools))
+	for i, p := range t.pools {
+		node.Pools[i] = p.step(t.interval, t.hints)
+	}
+	node.Sources = make([]Source, len(t.sources))
+	for i, s := range t.sources {
+		node.Sources[i] = s.Source
+		for _, r := range s.routes {
+			node.Routes = append(node.Routes, r.describe(t.scaleOf(r.pool)))
+		}
+		node.GPUs = append(node.GPUs, t.describeGPUs(s)...)
+	}
+	return node
+}
+
+// over fills what h does not give from other.
+func (h Hints) over(other Hints) Hints {
+	routes := map[string]string{}
+	maps.Copy(routes, other.Routes)
+	maps.Copy(routes, h.Routes)
+	return Hints{cmp.Or(h.ClientTimeout, other.ClientTimeout), cmp.Or(h.ClientAttempts, other.ClientAttempts), cmp.Or(h.Slots, other.Slots), routes}
+}
+
+func (t *Tracker) take(r *Reading) {
+	if t.start.IsZero() {
+		t.start = r.Time
+	}
+	s := t.byTarget[r.Target]
+	if s == nil {
+		s = &source{Source: Source{Target: r.Target}, servers: map[[2]string]*server{}}
+		t.byTarget[r.Target], t.sources = s, append(t.sources, s)
+	}
+	s.lastSeen, s.Latency, s.Problem = r.Time.Add(r.Took), r.Took, r.Problem
+	if r.Problem.Kind != "" {
+		s.Failures++
+		return
+	}
+
+	// A server that is slow to answer renders its page last.
+	now := s.lastSeen.Sub(t.start).Seconds()
+	for i := range r.Servers {
+		in := &r.Servers[i]
+		p := t.poolNamed(cmp.Or(in.Model, hostOf(r.Target)))
+		server := s.servers[[2]string{p.name, in.Name}]
+		if server == nil {
+			server = newServer(serverName(r.Target, in.Name), s)
+			s.servers[[2]string{p.name, in.Name}], p.servers = server, append(p.servers, server)
+		}
+		server.seenAt = s.lastSeen
+		server.take(in, r, now, t.scaleOf(p), t.hints)
+	}
+	t.takeRoutes(s, r, now)
+	s.Product, s.Failures, s.LastGood, s.gpus = r.Product, 0, s.lastSeen, r.GPUs
+}
+
+func (t *Tracker) takeRoutes(s *source, r *Reading, now float64) {
+	routes := make([]*route, len(r.Routes))
+	for i := range r.Routes {
+		in := &r.Routes[i]
+		at := i // where it nearly always is
+		if at >= len(s.routes) || s.routes[at].name != in.Name {
+			at = slices.IndexFunc(s.routes, func(known *route) bool { return known.name == in.Name })
+		}
+		if at >= 0 {
+			routes[i] = s.routes[at]
+		} else {
+			routes[i] = &route{name: in.Name, source: s}
+		}
+		sc := t.scaleOf(routes[i].pool)
+		if routes[i].pool == nil {
+			sc.horizon = sc.window // a proxy may have hundreds of routes that lead elsewhere
+		}
+		routes[i].take(in, float64(r.Time.UnixMilli())/1e3, now, sc)
+	}
+	s.routes = routes
+}
+
+func (t *Tracker) scaleOf(p *pool) scale {
+	if p == nil || p.scale.interval != t.interval && p.ledger.empty() {
+		return newScale(t.interval, Unknown(), Unknown(), Unknown())
+	}
+	sc := p.scale
+	sc.interval = t.interval
+	return sc
+}
+
+func (t *Tracker) poolNamed(name string) *pool {
+	at, found := slices.BinarySearchFunc(t.pools, name, func(p *pool, name string) int { return cmp.Compare(p.name, name) })
+	if !found {
+		t.pools = slices.Insert(t.pools, at, newPool(name, t.interval))
+	}
+	return t.pools[at]
+}
+
+// age marks old data as stale, and forgets targets and models that have gone,
+// such as deleted pods. A target that is tried and fails has not gone.
+func (t *Tracker) age(round Round) {
+	staleAfter := max(5*round.Interval/2, 5*time.Second)
+	goneAfter := max(5*round.Interval, 5*time.Minute)
+	anyReported := slices.ContainsFunc(round.Readings, func(r Reading) bool { return r.Target != "" })
+	for _, s := range t.sources {
+		s.Stale = round.Time.Sub(s.LastGood) > staleAfter+2*min(s.Latency, staleAfter) || s.Failures > 1 && s.Problem.Kind == Unreachable
+		if anyReported && round.Interval > 0 && round.Time.Sub(s.lastSeen) > goneAfter {
+			delete(t.byTarget, s.Target)
+			clear(s.servers)
+		}
+		for key, server := range s.servers {
+			if server.seenAt.Before(s.LastGood) {
+				delete(s.servers, key)
+			}
+		}
+	}
+	t.sources = slices.DeleteFunc(t.sources, func(s *source) bool { return t.byTarget[s.Target] == nil })
+	t.pools = slices.DeleteFunc(t.pools, func(p *pool) bool {
+		p.servers = slices.DeleteFunc(p.servers, func(s *server) bool { return s.source.servers[[2]string{p.name, s.latest.Name}] != s })
+		return len(p.servers) == 0
+	})
+}
+
+func hostOf(target string) string {
+	if u, err := url.Parse(target); err == nil && u.Host != "" {
+		return u.Host
+	}
+	return target
+}
+
+func serverName(target, name string) string {
+	if name == "" {
+		return hostOf(target)
+	}
+	return hostOf(target) + "/" + name
+}
