@@ -63,15 +63,3 @@ type Explanation struct {
 	Evidence []string
 	Remedies []string // in the order to try them
 }
-
-// Verdict is the headline finding's ID, or Healthy, Idle or Unknown.
-func (s *Snapshot) Verdict() string { return Unknown }
-
-// PoolVerdict is like Verdict, for one pool.
-func (s *Snapshot) PoolVerdict(pool string) string { return Unknown }
-
-// Headline explains Verdict, whether or not it is a finding.
-func (s *Snapshot) Headline() Explanation { return Explanation{} }
-
-// Explain words one of the snapshot's findings.
-func (s *Snapshot) Explain(f Finding) Explanation { return Explanation{} }

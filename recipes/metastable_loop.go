@@ -1,0 +1,40 @@
+package recipes
+
+import (
+	"cmp"
+
+	"stormtop/metrics"
+)
+
+var metastableLoop = recipe{
+	Entry: Entry{
+		ID: "metastable-loop", Title: "Metastable retry loop", Severity: "critical",
+		Fires: "In a retry storm, first tries alone would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
+			"yet fewer than half of calls get an answer. Retries alone keep the engine overloaded, and waiting is not fixing it.",
+		Needs: "What retry-storm needs, and a capacity, which needs the length of a complete answer: from a calm period or the engine's lifetime totals.",
+		FooledBy: "Answers that grew longer just as callers began to abandon them, which overstates capacity. A loop near its edge can still heal by luck. " +
+			"If clients retry without closing, the evidence is as old as the queue is long, and the finding comes that late unless you give the hints.",
+		Do: "Remove the retries or cap concurrency until the queue is short. More capacity is not needed, and a restart with the same traffic can tip again.",
+	},
+	needs: []need{needsQueue, needsTokens, needsRetryEvidence},
+	judge: func(t *trial) ruling {
+		return ruleIf(t.storming() && t.Retries.Fits && t.Retries.Failing, Critical, t.retryConfidence())
+	},
+	explain: func(v view) Explanation {
+		r := v.Retries
+		return Explanation{
+			Summary: join(
+				cmp.Or(sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", rate(r.Demand), rate(v.safeCapacity()), rate(v.attempts())),
+					"Retries alone keep the engine overloaded."),
+				v.failing(),
+				"This is not healing by itself."),
+			Action: v.retryAction(),
+			Evidence: append(list(
+				v.retryEvidence(),
+				sentence("First tries are %s of capacity, and have fitted for longer than a call keeps retrying.", percent(r.Demand/v.safeCapacity())),
+				sentence("Only ~%s get an answer in time.", rate(v.Signals[metrics.Goodput])),
+			), v.flowEvidence()...),
+			Remedies: v.retryRemedies(),
+		}
+	},
+}

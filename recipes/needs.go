@@ -1,0 +1,68 @@
+package recipes
+
+import (
+	"slices"
+
+	"stormtop/metrics"
+)
+
+// A need is something that a diagnosis cannot do without.
+type need struct {
+	met     func(*metrics.Reading) bool
+	missing string // what to switch on or add
+}
+
+// A Possibility says whether one page is enough for a diagnosis.
+type Possibility struct {
+	ID      string
+	Missing string // what to switch on or add; empty if nothing
+}
+
+// Possible says which diagnoses a page like this one supports by itself.
+func Possible(r metrics.Reading) []Possibility {
+	all := make([]Possibility, len(table))
+	for i, recipe := range table {
+		all[i].ID = recipe.ID
+		for _, n := range append([]need{needsEngine}, recipe.needs...) {
+			if !n.met(&r) {
+				all[i].Missing = n.missing
+				break
+			}
+		}
+	}
+	return all
+}
+
+func engineNeed(missing string, met func(*metrics.Server) bool) need {
+	return need{missing: missing, met: func(r *metrics.Reading) bool {
+		return slices.ContainsFunc(r.Servers, func(s metrics.Server) bool { return met(&s) })
+	}}
+}
+
+func roleNeed(role metrics.Role, missing string) need {
+	return engineNeed(missing, func(s *metrics.Server) bool { return metrics.Known(s.Values[role]) })
+}
+
+func histogramNeed(d metrics.Distribution, missing string) need {
+	return engineNeed(missing, func(s *metrics.Server) bool { return len(s.Histograms[d].Bounds) > 0 })
+}
+
+func beyondThePage(missing string) need {
+	return need{missing: missing, met: func(*metrics.Reading) bool { return false }}
+}
+
+var (
+	needsEngine   = engineNeed("an engine's page", func(*metrics.Server) bool { return true })
+	needsQueue    = roleNeed(metrics.Waiting, "a queue gauge")
+	needsTokens   = roleNeed(metrics.OutputTokens, "a counter of generated tokens")
+	needsKV       = roleNeed(metrics.KVUsage, "a KV cache gauge")
+	needsStepTime = histogramNeed(metrics.TokenGap, "an inter-token latency histogram")
+	needsProxy    = beyondThePage("the page of the proxy in front")
+	needsTimeout  = beyondThePage("--client-timeout")
+
+	needsRetryEvidence = engineNeed("prefix caching, the page of the proxy that retries, or --client-timeout with --client-attempts",
+		func(s *metrics.Server) bool { return s.Values[metrics.CachedTokens] > 0 })
+	needsHangUps = engineNeed("HTTP series, an abort counter or a first-token histogram", func(s *metrics.Server) bool {
+		return s.Quirks&metrics.AbortsInHistograms != 0 || metrics.Known(s.Values[metrics.Responses]) || metrics.Known(s.Values[metrics.Starts])
+	})
+)

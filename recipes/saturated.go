@@ -1,0 +1,28 @@
+package recipes
+
+import "stormtop/metrics"
+
+var saturated = recipe{
+	Entry: Entry{
+		ID: "saturated", Title: "Saturated", Severity: "info",
+		Fires:    "A queue has stood for half a window but is short; or it is deep and pinned, far steadier than independent callers would leave it, as in a batch job.",
+		Needs:    "The queue gauges.",
+		FooledBy: "A limit upstream that pins the engine's queue while the rest wait or are refused unseen. Watch the proxy too.",
+		Do:       "Nothing, for a batch job. For interactive traffic there is no headroom left.",
+	},
+	needs:  []need{needsQueue},
+	prompt: true,
+	judge: func(t *trial) ruling {
+		q := t.Queue
+		full := q.Backlog && q.Trend == metrics.Pinned || !q.Backlog && q.Standing >= 2*t.Hold
+		return ruleIf(full && !t.has("overload", "recovering", "stalled") && !t.silent(), Info, Confirmed)
+	},
+	explain: func(v view) Explanation {
+		return Explanation{
+			Summary: join("Full, but keeping up.", v.queueSummary(),
+				when(v.Queue.Backlog, "The queue is flat at a ceiling: a batch job, or a limit upstream that hides the rest.")),
+			Evidence: v.flowEvidence(),
+			Remedies: list(v.limitRemedy(), "For interactive traffic, add capacity before the next burst: stormtop capacity says how much."),
+		}
+	},
+}

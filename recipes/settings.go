@@ -1,0 +1,104 @@
+package recipes
+
+import (
+	"cmp"
+	"strings"
+)
+
+// The settings below are the only place where diagnoses know products. In each,
+// {n} stands for a number and {route} for the proxy's route.
+
+type engineSettings struct {
+	queueCap     string
+	capsInFlight bool // queueCap counts running requests too
+	deadline     string
+	slots, kv    string
+	prefill      string
+	frontend     string
+}
+
+var engineSettingsOf = map[string]engineSettings{
+	"vLLM": {
+		queueCap: "--max-num-queued-reqs {n}", capsInFlight: true,
+		slots:    "--max-num-seqs",
+		kv:       "--kv-cache-dtype fp8, a higher --gpu-memory-utilization or a lower --max-model-len",
+		prefill:  "--max-num-batched-tokens",
+		frontend: "--api-server-count",
+	},
+	"SGLang": {
+		queueCap: "--max-queued-requests {n}",
+		deadline: "SGLANG_REQ_WAITING_TIMEOUT={n}",
+		slots:    "--max-running-requests",
+		kv:       "--kv-cache-dtype fp8_e4m3, a higher --mem-fraction-static or a higher --schedule-conservativeness",
+		prefill:  "--chunked-prefill-size",
+		frontend: "--tokenizer-worker-num",
+	},
+	"TGI": {
+		queueCap: "--max-concurrent-requests {n}", capsInFlight: true,
+		slots:   "--max-batch-size",
+		kv:      "--max-batch-total-tokens",
+		prefill: "--max-batch-prefill-tokens",
+	},
+	"llama.cpp": {slots: "--parallel", kv: "--ctx-size", prefill: "--batch-size"},
+}
+
+type proxySettings struct {
+	cap, capLive       string // capLive needs no restart
+	capIsPerEngine     bool
+	stopRetries        string
+	stopRetriesLive    string
+	budget, passCancel string
+}
+
+var proxySettingsOf = map[string]proxySettings{
+	"Envoy": {
+		cap:             "circuit_breakers max_requests: {n} on cluster {route}",
+		capLive:         "POST /runtime_modify?circuit_breakers.{route}.default.max_requests={n} on the admin port",
+		stopRetries:     "num_retries: 0 in the route's retry_policy",
+		stopRetriesLive: "POST /runtime_modify?upstream.use_retry=0 on the admin port",
+		budget:          "retry_budget with budget_percent 10 in the circuit_breakers of cluster {route}",
+	},
+	"HAProxy": {
+		cap: "maxconn {n} on each server of backend {route}, with timeout queue 1s", capIsPerEngine: true,
+		stopRetries: "retry-on conn-failure in backend {route}, without response-timeout or 5xx",
+		passCancel:  "option abortonclose, in the defaults section",
+	},
+	"nginx": {
+		cap: "max_conns={n} on each upstream server", capIsPerEngine: true,
+		stopRetries: "proxy_next_upstream off",
+		passCancel:  "proxy_ignore_client_abort off",
+	},
+	"LiteLLM": {
+		cap:         "max_in_flight_requests_per_worker, adding up to {n} over the workers, with a short queue",
+		stopRetries: "router_settings.num_retries: 0",
+		passCancel:  "general_settings.cancel_on_disconnect: true",
+	},
+	"Bifrost": {
+		cap:         "concurrency_and_buffer_size.concurrency {n} with a small buffer_size and client.drop_excess_requests: true",
+		stopRetries: "network_config.max_retries: 0",
+		passCancel:  "version 2.2.0 or later",
+	},
+}
+
+// A product's name may go on to name a variant, as in "vLLM (Rust)".
+func family(product string) string {
+	name, _, _ := strings.Cut(product, " (")
+	return name
+}
+
+func (v view) engineSettings() engineSettings { return engineSettingsOf[family(v.Product)] }
+func (v view) proxySettings() proxySettings   { return proxySettingsOf[family(v.Proxy)] }
+
+// fill completes a setting, and is empty if the product has none or the number is unknown.
+func (v view) fill(setting string, n float64) string {
+	if strings.Contains(setting, "{n}") && whole(n) == "" {
+		return ""
+	}
+	route := ""
+	for i := range v.node.Routes {
+		if v.node.Routes[i].Pool == v.Name {
+			route = cmp.Or(route, v.node.Routes[i].Name)
+		}
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(setting, "{n}", whole(n)), "{route}", route)
+}
