@@ -1,6 +1,9 @@
 package metrics
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // An estimate is a value with a range that should hold the truth 95% of the time.
 type estimate struct{ value, low, high float64 }
@@ -17,40 +20,35 @@ const lengthSpread = 0.5
 // requests are abandoned the survivors are short, so they can prove that
 // answers have grown but never that they have shrunk.
 type answerGauge struct {
-	shifted estimate // if this trouble's answers differ from the usual
+	shifted estimate // if this trouble's answers differ from the usual; else zero
 }
 
 func (g *answerGauge) measure(p *pool) estimate {
-	usual := within(Unknown(), 0)
+	usual := lifetimeAnswer(&p.lifetime, p.quirks)
 	if p.baseline.learnt() {
 		usual = within(answerLength(&p.baseline.calm), lengthSpread/countError(p.baseline.calm[Finishes]))
 	}
 	if !p.queue.Aftermath {
-		g.shifted = within(Unknown(), 0)
-	}
-	for _, seconds := range [...]float64{3 * p.scale.window, 1.5 * p.scale.window, p.scale.part(0.5)} {
-		s := p.ledger.last(seconds)
-		changes := s.changes()
-		if !(changes[Finishes] >= fewRequests/2) {
-			continue
-		}
-		length, relativeErr := answerLength(&changes), lengthSpread/countError(changes[Finishes])
-		current := firstKnown(g.shifted.value, usual.value)
-		differs := math.Abs(math.Log(length/current)) > 3*relativeErr
-		switch complete := !abandonsMoreThan(s, p.baseline.abandonShare(), 0.02); {
-		case complete && p.queue.Aftermath && seconds > 2*p.scale.window && (differs || !Known(usual.value) || Known(g.shifted.value)):
-			g.shifted = within(length, relativeErr)
-		case differs && p.queue.Aftermath && (complete || length > current):
-			g.shifted = within(length, relativeErr)
-		}
-	}
-	switch {
-	case Known(g.shifted.value):
-		return g.shifted
-	case Known(usual.value):
+		g.shifted = estimate{}
 		return usual
 	}
-	return lifetimeAnswer(&p.lifetime, p.quirks)
+	// The longest span refines a shift, and the shorter ones notice it sooner.
+	for i, seconds := range [...]float64{3 * p.scale.window, 1.5 * p.scale.window, p.scale.part(0.5)} {
+		s := p.ledger.last(seconds)
+		finishes := s.count(Finishes)
+		if !(finishes >= fewRequests/2) {
+			continue
+		}
+		length, relativeErr := firstKnown(s.mean(OutputSize), s.per(OutputTokens, Finishes)), lengthSpread/countError(finishes)
+		current := cmp.Or(g.shifted, usual).value
+		differs := math.Abs(math.Log(length/current)) > 3*relativeErr
+		complete := !abandonsMoreThan(s, p.baseline.abandonShare(), 0.02)
+		refines := i == 0 && (g.shifted != estimate{} || !p.baseline.learnt() && finishes >= 2*fewRequests || !Known(current))
+		if complete && (differs || refines) || differs && length > current {
+			g.shifted = within(length, relativeErr)
+		}
+	}
+	return cmp.Or(g.shifted, usual)
 }
 
 // lifetimeAnswer is for a late start, when the totals already hold the incident.
@@ -79,7 +77,7 @@ func (s *server) fullTokenRate(slots float64, sc scale) (rate, relativeErr float
 		s.fullRate = w.per(fullTokens, fullSeconds)
 		return s.fullRate, measuringErr, true
 	}
-	if batch := min(slots, least(slots, s.kvBatch())); Known(batch) && s.steps.trained(sc) {
+	if batch := least(slots, s.kvBatch()); Known(slots) && s.steps.trained(sc) {
 		rate, relativeErr = s.steps.tokenRate(batch)
 		if slowdown := s.steps.slowdown(&s.ledger, sc); slowdown > slowStep {
 			rate /= slowdown

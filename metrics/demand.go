@@ -10,10 +10,13 @@ type demand struct {
 
 func (d demand) rate() float64 { return ratio(d.calls, d.seconds) }
 
-// margin is two standard errors of the rate, were it exactly the capacity.
-func (d demand) margin(capacity float64) float64 {
-	return 2 * d.noise * countError(capacity*d.seconds) / d.seconds
+// stdErr is the standard error of the rate, were it exactly the capacity.
+func (d demand) stdErr(capacity float64) float64 {
+	return d.noise * countError(capacity*d.seconds) / d.seconds
 }
+
+// oneSided95 is the standard errors by which demand must be under capacity.
+const oneSided95 = 1.645
 
 // judgeDemand separates a loop from a storm: whether first tries alone would
 // fit, and whether callers still get nothing.
@@ -33,29 +36,30 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 	// Evidence from the cache is about the requests that start now, which arrived a queue ago.
 	end := p.ledger.now()
 	if j.Source == ClientRetries {
-		end = p.ledger.when(offered, p.ledger.level(served))
+		end = p.headArrival()
 	}
 	// Calls must have fitted for so long that the trigger's own retries are over.
 	shortest := max(sc.part(0.5), p.retryHorizon()+sc.part(0.5)-(p.ledger.now()-end))
 	latest := j.firstTries(p, end, sc.part(0.5), n)
 	j.Demand = j.firstTries(p, end, max(shortest, sc.window), n).rate()
 
-	for _, stretch := range [...]float64{1, 1.5, 2.25, 3.5} {
+	for _, stretch := range [...]float64{1, 1.25, 1.6, 2.25, 3.5} {
 		seconds := shortest * stretch
 		if !(end-seconds >= p.ledger.start()) {
 			break
 		}
 		d := j.firstTries(p, end, seconds, n)
-		fits := d.rate()+math.Hypot(d.margin(capacity), capacity-low) < capacity
+		fits := d.rate()+oneSided95*math.Hypot(d.stdErr(capacity), (capacity-low)/2) < capacity
 		if fits || fitted && d.rate() < capacity {
 			j.Fits, j.Demand = true, d.rate()
 		}
-		j.Exceeds = j.Exceeds || stretch == 1 && d.rate()-d.margin(capacity) > s[CapacityHigh]
+		j.Exceeds = j.Exceeds || stretch == 1 && d.rate()-2*d.stdErr(capacity) > s[CapacityHigh]
 	}
-	newSurge := latest.rate() > capacity+1.5*latest.margin(capacity) || p.attemptsRoseSince(end)
+	newSurge := latest.rate() > capacity+3*latest.stdErr(capacity) || p.attemptsRoseSince(end)
 	// Attempts at or under capacity with a standing queue mean a cap upstream, which hides the demand.
 	overloads := fitted || p.ledger.last(sc.window).rate(offered)/n > capacity*stillAmplified
 	j.Fits = j.Fits && !newSurge && overloads && !j.Exceeds
+	j.Exceeds = j.Exceeds && j.Age == 0
 	j.Failing = j.callersFail(p, n, failed)
 }
 
@@ -72,10 +76,10 @@ func (j *retryJudge) firstTries(p *pool, end, seconds, n float64) demand {
 	case j.Source == HintedRetries:
 		return demand{attempts / j.hinted, arrivals.seconds, 1}
 	case j.Counted:
-		w := p.front.pair(&p.ledger, seconds)
+		w := p.paired(seconds)
 		return demand{w.calls(n) - firstKnown(w.proxy(Refusals), 0), w.engine.seconds, 1}
 	}
-	perCall, _ := p.proxyRatio(p.front.pair(&p.ledger, seconds), n)
+	perCall, _ := p.proxyRatio(p.paired(seconds), n)
 	return demand{attempts / perCall, arrivals.seconds, 1.25}
 }
 

@@ -54,7 +54,7 @@ type Quantiles struct{ Mean, P50, P95, P99 float64 }
 
 // An Engine is one server of a pool. Signals that need a proxy are unknown.
 type Engine struct {
-	Name        string // host and port, and the server's name if the page has several
+	Name        string // the target's name or its host and port, and the server's name if the page has several
 	Target      string
 	Signals     Signals
 	Ranks       []Rank

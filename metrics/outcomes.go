@@ -16,7 +16,7 @@ func (p *pool) goodput(seconds, n float64) float64 {
 	goodput := ratio(s.count(Finishes)-p.late(s, lateFinishes), n*s.seconds)
 	if p.front.covers() && p.queue.Aftermath {
 		// Only in trouble: a proxy counts a stream's success at its start, which is noise otherwise.
-		goodput = min(goodput, firstKnown(p.front.pair(&p.ledger, seconds).proxyRate(Successes), goodput))
+		goodput = min(goodput, firstKnown(p.paired(seconds).proxyRate(Successes), goodput))
 	}
 	return goodput
 }
@@ -24,7 +24,7 @@ func (p *pool) goodput(seconds, n float64) float64 {
 // setOutcomes sets what became of calls and of the tokens spent on them.
 func (p *pool) setOutcomes(out *Pool) {
 	s, n := &out.Signals, out.Signals[SamplesPerCall]
-	shown, paired := p.ledger.last(p.scale.shown), p.front.pair(&p.ledger, p.scale.shown)
+	shown, paired := p.ledger.last(p.scale.shown), p.paired(p.scale.shown)
 	clientsRetry := p.retries.Source == ClientRetries || p.retries.Source == HintedRetries
 
 	s[Goodput] = p.goodput(p.scale.shown, n)

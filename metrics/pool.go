@@ -81,7 +81,7 @@ func (p *pool) enter(interval float64) bool {
 	}
 
 	n := samplesPerCall(p.ledger.last(2*p.scale.window), &p.lifetime)
-	proxyQueue := n * firstKnown(p.front.waiting((change[Waiting]+change[Running])/n), 0)
+	proxyQueue := n * firstKnown(p.front.waiting((change[Waiting]+change[Running])/n, p.queue.Queue), 0)
 	change[queued] = change[Waiting] + proxyQueue
 	if p.ledger.empty() {
 		p.firstSeen, p.proxyQueue, gap = p.lifetime, proxyQueue, 0
@@ -132,7 +132,7 @@ func (p *pool) estimate(out *Pool) {
 	if !stalled {
 		p.front.checkCoverage(p, n)
 	}
-	s[ProxyQueueDepth] = p.front.waiting((s[QueueDepth] + s[BatchSize]) / n)
+	s[ProxyQueueDepth] = p.front.waiting((s[QueueDepth]+s[BatchSize])/n, p.queue.Queue)
 	out.Limit = p.limit(out)
 	p.setCapacity(out)
 	p.inferTimeout(n)
@@ -182,7 +182,7 @@ func (p *pool) carryForward(out *Pool) {
 		arrivals += out.Engines[i].Signals[ArrivalRate]
 		silence = max(silence, out.Engines[i].Silence.For.Seconds())
 	}
-	if w := p.front.pair(&p.ledger, silence); !Known(arrivals) && p.front.covers() && Known(w.proxy(Attempts)) {
+	if w := p.paired(silence); !Known(arrivals) && p.front.covers() && Known(w.proxy(Attempts)) {
 		letIn := s[SamplesPerCall] * w.proxy(Attempts)
 		arrivals = ratio(letIn, w.engine.seconds)
 		s[QueueDepth] = max(0, s[QueueDepth]+letIn-w.engine.count(abandoned))

@@ -11,7 +11,7 @@ type Queue struct {
 	Backlog   bool          // deeper than chance makes it on a node that keeps up
 	Trend     Trend
 	Abandoned bool // more callers leave than usual while it stands
-	Aftermath bool // it was congested within the last window
+	Aftermath bool // it is congested, or was so lately that the window still shows it
 }
 
 // Congested reports whether the pool is failing to keep up.
@@ -58,7 +58,7 @@ func (q *queueJudge) judge(l *ledger, sc scale, usualAbandonShare float64) {
 
 	switch deep := DeepQueue(batch); {
 	case !q.Backlog:
-		q.Backlog = depth >= deep && standing >= sc.service || depth >= 2*deep
+		q.Backlog = depth >= deep && standing >= min(sc.service, now-l.start()) || depth >= 2*deep
 	case q.Trend == Draining:
 		q.Backlog = depth >= deep/8
 	default:
@@ -77,7 +77,7 @@ func (q *queueJudge) judge(l *ledger, sc scale, usualAbandonShare float64) {
 	if q.Congested() {
 		q.congestedAt = now
 	}
-	q.Aftermath = now-q.congestedAt <= sc.window
+	q.Aftermath = now-q.congestedAt <= 1.25*sc.window
 }
 
 // abandonsMoreThan reports whether the share of departures that were abandoned
@@ -93,29 +93,32 @@ func abandonsMoreThan(s span, usual, margin float64) bool {
 	return left-expected >= max(margin*departed, 3*countError(expected))
 }
 
-// trend compares the queue's change with a random walk, whose variance is the
-// number of requests that came and went.
+// trend compares the queue's change with a random walk. Each arrival adds 1 to
+// its variance and each departure about a half, since a full batch finishes
+// requests more evenly than chance.
 func (q *queueJudge) trend(l *ledger, sc scale) Trend {
 	const enoughToJudge = 25 // requests
-	settled := false
-	for _, seconds := range [...]float64{sc.part(0.5), sc.window, 2 * sc.window} {
-		s := l.last(seconds)
-		change := s.change(queued)
-		came := s.count(offered)
-		noise := countError(firstKnown(2*came-change, l.level(Running)*s.seconds/sc.service))
+	settled, falling := false, false
+	for _, share := range [...]float64{0.5, 0.75, 1, 2} {
+		s := l.last(sc.part(share))
+		change, came := s.change(queued), s.count(offered)
+		noise := countError(firstKnown(came+max(0, came-change)/2, l.level(Running)*s.seconds/sc.service))
 		enough := came >= enoughToJudge || s.seconds >= sc.window*0.99
-		settled = settled || enough
+		settled, falling = settled || enough, falling || change < -noise
 
 		switch {
-		case change >= 2.5*noise:
+		case change >= 2.5*noise && !falling:
 			return Growing
-		case change <= -2.5*noise, change < 0 && q.Trend == Draining && seconds == sc.window:
+		case change <= -2.5*noise, change < 0 && q.Trend == Draining && share == 1:
 			return Draining
-		case enough && came > 0 && l.spread(seconds, queued, Running) <= countError(came)/2:
+		case enough && came > 0 && l.spread(s.seconds, queued, Running) <= countError(came)/2:
 			return Pinned
 		}
 	}
-	if settled {
+	switch latest := l.last(sc.interval); {
+	case q.Trend == Pinned && latest.change(queued) < 0 && latest.count(offered) < -latest.change(queued):
+		return Draining // a batch job is ending
+	case settled:
 		return Wandering
 	}
 	return Unsettled

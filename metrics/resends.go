@@ -22,8 +22,9 @@ const (
 
 // A resendJudge holds the hysteresis behind the cache's evidence.
 type resendJudge struct {
-	seen    bool // resends are established
-	visible bool // if there were resends, they would show
+	seen    bool    // resends are established
+	since   float64 // when they were
+	visible bool    // if there were resends, they would show
 }
 
 // A promptCost is what a first try costs the prefix cache.
@@ -50,24 +51,34 @@ func (c cacheView) resendCost() float64 { return (c.block + 1) / 2 }
 // coverage is the part of resends that compute at most smallPrefill tokens.
 func (c cacheView) coverage() float64 { return min(1, smallPrefill/c.block) }
 
-// firstTry is the usual cost of a prompt. After a late start it comes from
-// finished requests less the resends among them, over the engine's life or
-// lately, whichever makes retries look fewer.
+// firstTry is what a first try costs. That is the usual cost, unless recent
+// finishes that were no resends plainly cost more, as when failing
+// conversations stop getting follow-ups. After a late start it is theirs or the
+// lifetime's, whichever makes retries look fewer.
 func (c cacheView) firstTry() promptCost {
-	if c.baseline.learnt() {
-		return costOf(&c.baseline.calm)
-	}
 	withoutResends := func(r *row) promptCost {
 		resends := r[smallPrefills] / c.coverage()
 		firsts := r[countOf(ComputedPromptSize)] - resends
 		return promptCost{ratio(r[sumOf(ComputedPromptSize)]-resends*c.resendCost(), firsts), r.mean(PromptSize), firsts}
 	}
-	lately := c.ledger.last(4 * c.scale.window).changes()
-	lifetime, recent := withoutResends(&c.lifetime), withoutResends(&lately)
-	if recent.requests >= fewRequests/2 && recent.computed < lifetime.computed {
-		return recent
+	since := max(c.ledger.now()-4*c.scale.window, firstKnown(c.baseline.troubledAt+c.scale.window, 0))
+	lately := c.ledger.between(min(since, c.ledger.now()), c.ledger.now()).changes()
+	recent := withoutResends(&lately)
+	enough := recent.requests >= fewRequests/2
+
+	if c.baseline.learnt() {
+		usual := costOf(&c.baseline.calm)
+		// Popular prompts are among the usual first tries, but look like resends here.
+		plain := withoutResends(&c.baseline.calm)
+		if growth := recent.computed / plain.computed; enough && growth > 1+1/countError(recent.requests) {
+			return promptCost{usual.computed * growth, recent.prompt, recent.requests}
+		}
+		return usual
 	}
-	return lifetime
+	if lifetime := withoutResends(&c.lifetime); !enough || lifetime.computed < recent.computed {
+		return lifetime
+	}
+	return recent
 }
 
 // shareByCost is the share of a span's starts that were resends, with its standard error:
@@ -133,21 +144,24 @@ func (c cacheView) share(s span) float64 {
 func (j *resendJudge) judge(c cacheView) float64 {
 	window := c.ledger.last(c.scale.window)
 	share, stdErr := c.shareByCost(window, c.firstTry())
-	print := c.fingerprint(window)
+	mark := c.fingerprint(window)
 	cacheWorks := c.lifetime[CachedTokens] > 0
 
 	// Finishers are more often first tries, so expect only half as many resends among them.
-	wouldShow := print.expected * most(share, amplifiedShare) / 2
+	wouldShow := mark.expected * most(share, amplifiedShare) / 2
 
+	if !j.seen {
+		j.since = c.ledger.now() - c.scale.window/2
+	}
 	switch {
 	case !cacheWorks:
 		j.seen, j.visible = false, false
 	case !c.queue.Aftermath: // callers do not time out on a node that keeps up
 		j.seen, j.visible = false, true
 	case j.seen:
-		refuted := wouldShow >= 12 && print.share < amplifiedShare/4
-		j.seen = most(share, print.share) >= amplifiedShare*0.75 && !refuted
-	case print.proves, !c.baseline.learnt() && c.fingerprint(c.ledger.last(3*c.scale.window)).proves:
+		refuted := wouldShow >= 12 && mark.share < amplifiedShare/4
+		j.seen = most(share, mark.share) >= amplifiedShare*0.75 && !refuted
+	case mark.proves, !c.baseline.learnt() && c.fingerprint(c.ledger.last(3*c.scale.window)).proves:
 		j.seen, j.visible = true, true
 	case wouldShow >= 5:
 		// After a late start, cached prompts that are not proven resends are not proven harmless.
@@ -159,9 +173,12 @@ func (j *resendJudge) judge(c cacheView) float64 {
 		j.seen = share >= max(amplifiedShare, 3*stdErr) && sinceOnset >= max(amplifiedShare, 3*onsetErr)
 	}
 
-	switch {
+	switch now := c.ledger.now(); {
 	case j.seen:
-		return c.share(window)
+		// Behind a long queue, one window of starts is a few seconds of arrivals,
+		// whose mix of first tries and retries swings with the trigger's echoes.
+		age := now - firstKnown(c.headArrival(), c.ledger.start())
+		return c.share(c.ledger.last(max(c.scale.window, min(2*age, now-j.since))))
 	case j.visible:
 		return 0
 	}

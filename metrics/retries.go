@@ -1,6 +1,9 @@
 package metrics
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // Retries is the evidence that calls run more than once.
 type Retries struct {
@@ -8,6 +11,8 @@ type Retries struct {
 	Counted bool    // by a proxy that sees the same traffic as the engines
 	Ratio   float64 // executions per call; unknown if retries could not be seen
 	Visible bool    // if clients retried, it would show
+
+	Age time.Duration // of the cache's evidence, if that is too old to describe the present
 
 	Demand   float64 // first tries a second
 	Fits     bool    // first tries alone would fit, and have for longer than a call keeps retrying
@@ -52,30 +57,42 @@ func (j *retryJudge) judge(p *pool, out *Pool) {
 		threshold = stillAmplified
 	}
 
-	// After congestion, the window still holds its retries.
-	seconds := p.scale.window
+	// After congestion, the window still holds its retries. With room to spare there is no hurry.
+	seconds, shortest := p.scale.window, p.scale.service
 	if !p.queue.Congested() {
-		seconds = min(seconds, p.ledger.now()-p.queue.congestedAt)
+		seconds, shortest = min(seconds, p.ledger.now()-p.queue.congestedAt), p.scale.window/2
 	}
-	byProxy, extra := p.proxyRatio(p.front.pair(&p.ledger, seconds), n)
+	paired := p.paired(seconds)
+	byProxy, extra := p.proxyRatio(paired, n)
+	const strayRequests = 4 // counted on one page and not yet on the other
+	proxyRetries := byProxy >= threshold && extra > strayRequests && paired.engine.seconds >= shortest*0.99
+
 	s[ResentShare] = j.resends.judge(p.cache())
 	byCache := min(1/(1-s[ResentShare]), mostExecutions)
+	// Clients may retry on top of the proxy. Compare the two on the same requests.
+	proxyThen, _ := p.proxyRatio(p.pairedUntil(p.headArrival(), seconds), n)
+	clientsToo := byCache > 1.5*most(byProxy, proxyThen)
 	j.hinted = p.hintedRatio()
 
-	j.Source, j.Counted, j.Ratio = 0, false, most(byProxy, byCache)
+	j.Source, j.Counted, j.Ratio, j.Age = 0, false, most(byProxy, byCache), 0
 	j.Visible = j.resends.visible || p.hints.ClientAttempts > 0 && p.hints.ClientTimeout > 0
-	const strayRequests = 4 // counted on one page and not yet on the other
-	proxyRetries := byProxy >= threshold && extra > strayRequests
 	switch {
-	case proxyRetries && (p.front.covers() || p.queue.Abandoned) && !(byCache > 1.5*byProxy):
+	case proxyRetries && (p.front.covers() || p.queue.Abandoned) && !clientsToo:
 		j.Source, j.Counted, j.Ratio = ProxyRetries, p.front.covers(), byProxy
 	case j.hinted >= threshold:
 		j.Source, j.Ratio = HintedRetries, j.hinted
 	case j.resends.seen:
 		j.Source, j.Ratio = ClientRetries, byCache
+		if age := p.ledger.now() - firstKnown(p.headArrival(), p.ledger.start()-p.scale.window); age > p.scale.window {
+			j.Age = duration(most(age, s[QueueWait]))
+		}
 	}
 	j.setCallRates(p, s)
 }
+
+// headArrival is when the request now leaving the queue arrived, under first
+// come, first served. It is unknown if that was before the record begins.
+func (p *pool) headArrival() float64 { return p.ledger.when(offered, p.ledger.level(served)) }
 
 // proxyRatio is the executions per call that the proxy causes, and how many
 // more executions than calls that makes. If the proxy also serves other
@@ -111,7 +128,7 @@ func (p *pool) hintedRatio() float64 {
 
 func (j *retryJudge) setCallRates(p *pool, s *Signals) {
 	n := s[SamplesPerCall]
-	shown := p.front.pair(&p.ledger, p.scale.shown)
+	shown := p.paired(p.scale.shown)
 	executions := p.ledger.last(p.scale.shown).rate(offered) / n
 
 	s[AttemptsPerCall] = ratio(shown.proxy(Attempts), shown.proxy(Calls))

@@ -98,7 +98,7 @@ func (t *Tracker) take(r *Reading) {
 	now := s.lastSeen.Sub(t.start).Seconds()
 	for i := range r.Servers {
 		in := &r.Servers[i]
-		p := t.poolNamed(cmp.Or(in.Model, hostOf(r.Target)))
+		p := t.poolNamed(cmp.Or(in.Model, r.Product))
 		server := s.servers[[2]string{p.name, in.Name}]
 		if server == nil {
 			server = newServer(serverName(r.Target, in.Name), s)
@@ -182,9 +182,17 @@ func hostOf(target string) string {
 	return target
 }
 
+// nameOf is what the user calls a target, which its URL carries as a fragment, or else its host.
+func nameOf(target string) string {
+	if u, err := url.Parse(target); err == nil && u.Fragment != "" {
+		return u.Fragment
+	}
+	return hostOf(target)
+}
+
 func serverName(target, name string) string {
 	if name == "" {
-		return hostOf(target)
+		return nameOf(target)
 	}
-	return hostOf(target) + "/" + name
+	return nameOf(target) + "/" + name
 }

@@ -18,7 +18,8 @@ var abandonedWork = recipe{
 			left -= preempted
 		}
 		enough := left >= t.threshold(4.5, 1.5) && t.abandonedShare() >= t.threshold(0.05, 0.025)
-		return ruleIf(enough && !t.Queue.Aftermath && !t.has("stalled") && !t.silent(), Info, Confirmed)
+		roomy := !t.Queue.Aftermath && t.Signals[metrics.TotalQueueDepth] < metrics.DeepQueue(t.Signals[metrics.BatchSize])/2
+		return ruleIf(enough && roomy && !t.has("stalled") && !t.silent(), Info, Confirmed)
 	},
 	explain: func(v view) Explanation {
 		return Explanation{

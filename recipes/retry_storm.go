@@ -16,25 +16,16 @@ var retryStorm = recipe{
 	judge: func(t *trial) ruling { return ruleIf(t.storming(), Critical, t.retryConfidence()) },
 	explain: func(v view) Explanation {
 		r := v.Retries
-		var outlook string
-		switch {
-		case r.Exceeds:
-			outlook = sentence("First tries alone (~%s) are too many.", rate(r.Demand))
-		case !v.has("metastable-loop"):
-			outlook = "Too soon to say if it will heal."
-		}
-		if r.Fits && !r.Failing {
-			outlook = "First tries would fit, and answers still get through."
-		}
 		return Explanation{
 			Summary: join(
 				cmp.Or(
 					sentence("Retries multiply calls %s: %s arrive at an engine that can serve ~%s.", times(r.Ratio), rate(v.attempts()), rate(v.safeCapacity())),
 					sentence("Retries multiply calls %s on a full engine.", times(r.Ratio)),
 					"Retries multiply the load on a full engine."),
-				v.failing(), outlook),
-			Action:   v.retryAction(),
-			Evidence: append(list(v.retryEvidence()), v.flowEvidence()...),
+				v.failing(), v.outlook()),
+			Action: v.retryAction(),
+			Evidence: append(list(v.retryEvidence(), when(r.Age > 0, sentence(
+				"A resend shows only when it starts, so this describes calls that arrived about %s ago. --client-timeout with --client-attempts would bring it up to date.", period(r.Age)))), v.flowEvidence()...),
 			Remedies: append(v.retryRemedies(), list(when(r.Exceeds, v.replicasRemedy(r.Demand)))...),
 		}
 	},
@@ -42,4 +33,17 @@ var retryStorm = recipe{
 
 func (v view) storming() bool {
 	return v.Retries.Source != 0 && v.Queue.Congested() && !v.Retries.Draining && !v.allStalled()
+}
+
+// outlook says whether the storm is a loop, as far as that is known.
+func (v view) outlook() string {
+	switch r := v.Retries; {
+	case v.has("metastable-loop"):
+		return ""
+	case r.Exceeds:
+		return sentence("First tries alone (~%s) are too many.", rate(r.Demand))
+	case r.Fits:
+		return "First tries would fit, and answers still get through."
+	}
+	return "Not known yet if it will heal."
 }
