@@ -26,7 +26,7 @@ type fleetMember struct {
 	present []int // the columns of layout
 	merge   merge
 	layout  *layout
-	shrank  bool
+	doubted bool // the latest scrape was short or failed
 }
 
 // A scrape holds a value, or absent, for each column.
@@ -92,15 +92,15 @@ func (m *fleetMember) drain(fetches []Fetch) []Fetch {
 		present := s.present()
 		// A scrape that lacks series may be only partly written, and would read as
 		// counters going backwards. The newest is asked for again; if the one after
-		// it is short too, the series have really gone.
-		short := s.values[upColumn] != 0 && len(present) < len(m.present) && !m.shrank
+		// it is short too, or the target was down, the series have really gone.
+		short := s.values[upColumn] != 0 && len(present) < len(m.present) && !m.doubted
 		if short && i == len(m.scrapes)-1 {
 			break
 		}
 		if m.last > 0 {
 			m.gap = time.Duration(s.time-m.last) * time.Millisecond
 		}
-		m.last, m.shrank = s.time, short || m.shrank && len(present) == 0
+		m.last, m.doubted = s.time, short || len(present) == 0
 		if speaker := m.identity.speaker; speaker != m && speaker.last > 0 && s.time-speaker.last < handoverGap.Milliseconds() {
 			continue
 		}
