@@ -43,7 +43,7 @@ func parseAddress(address string) (*url.URL, error) {
 	if m := mistypedPort.FindStringSubmatch(redact(rest)); m != nil && !(hasScheme && err == nil && u.Path != "") {
 		return nil, badAddress(text, "did you mean %s:%s%s?", m[1], m[2], m[3])
 	}
-	if err != nil || u.Hostname() == "" {
+	if err != nil || u.Hostname() == "" || u.Host[0] == '.' {
 		return nil, badAddress(text, "write host:port, such as localhost:8000, or a URL")
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {

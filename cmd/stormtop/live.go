@@ -117,7 +117,8 @@ func loadConfig(path string) (sources.Config, error) {
 
 func (l *liveFlags) targets(ctx context.Context, config sources.Config, args []string) ([]*sources.Target, error) {
 	for _, arg := range args {
-		if _, err := config.Target(arg); err != nil {
+		// A relative path also reads as a host and a path.
+		if _, err := config.Target(arg); err != nil || strings.Contains(arg, "/") && isFile(arg) {
 			return nil, l.suggest(arg, err)
 		}
 	}
@@ -141,7 +142,7 @@ func (l *liveFlags) targets(ctx context.Context, config sources.Config, args []s
 
 // suggest improves the error for an argument that was not meant as an address.
 func (l *liveFlags) suggest(arg string, err error) error {
-	if info, statErr := os.Stat(arg); statErr == nil && !info.IsDir() {
+	if isFile(arg) {
 		if strings.HasSuffix(arg, ".yaml") || strings.HasSuffix(arg, ".yml") {
 			return fmt.Errorf("%q is a file, not an address; did you mean --config %[1]s?", arg)
 		}
@@ -154,6 +155,11 @@ func (l *liveFlags) suggest(arg string, err error) error {
 		}
 	}
 	return err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func (l *liveFlags) commandPath() string {
