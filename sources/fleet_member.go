@@ -122,12 +122,19 @@ func (s scrape) present() []int {
 	return columns
 }
 
+// Prometheus does not store why a scrape failed. One that took this long timed
+// out, and the engine may only be busy.
+const slowFailure = 900 * time.Millisecond
+
 func (m *fleetMember) fetch(s scrape, present []int) Fetch {
 	f := Fetch{Target: m.identity.name, Time: time.UnixMilli(s.time)}
 	if seconds := s.values[durationColumn]; seconds > 0 && seconds < time.Hour.Seconds() {
 		f.Took = time.Duration(seconds * float64(time.Second))
 	}
 	switch {
+	case s.values[upColumn] == 0 && f.Took >= slowFailure:
+		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: "Prometheus gave up its scrape after " + f.Took.Round(time.Second).String()}
+		return f
 	case s.values[upColumn] == 0:
 		f.Problem = metrics.Problem{Kind: metrics.Unreachable, Detail: "Prometheus cannot scrape it"}
 		return f

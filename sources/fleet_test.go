@@ -144,12 +144,17 @@ func TestFleetRebuildsScrapes(t *testing.T) {
 			p.store("up job=llm instance=database:1", 1, 0)
 		}, []string{"1 a:1#qwen-0 m=5", "900 b:1 m=6", "901 a:1#qwen-0 m=7", "7200 b:1 m=8"}},
 
-		"a failed and an empty scrape": {"", func(p *fakePrometheus) {
+		"a failed, an empty and a slow scrape": {"", func(p *fakePrometheus) {
 			p.scrape(a, 10, 5)
 			p.store("up "+a, 20, 0)
 			p.store("up "+a, 30, 1)
+			p.store("up "+a, 40, 0)
+			p.store("scrape_duration_seconds "+a, 40, 10.001)
 			p.scrape(a, 50, 6)
-		}, []string{"10 a:1 m=5", "20 a:1 Prometheus cannot scrape it", "30 a:1 Prometheus scrapes it, but has none of its series", "50 a:1 m=6"}},
+		}, []string{
+			"10 a:1 m=5", "20 a:1 Prometheus cannot scrape it", "30 a:1 Prometheus scrapes it, but has none of its series",
+			"40 a:1 Prometheus gave up its scrape after 10s", "50 a:1 m=6",
+		}},
 
 		"a target label that hid the page's own": {"", func(p *fakePrometheus) {
 			p.store("up model_name=team "+a, 10, 1)
