@@ -9,13 +9,19 @@ import (
 
 // dialects are tried in order, and the first to recognise a page reads it.
 var dialects = []dialect{
+	productionStack, // before vLLM, whose names it reuses
 	vllmRust,
 	vllm,
 	sglang,
+	tgi,
+	llamaCpp,
+	nim,
 	envoy,
 	haproxy,
 	litellm,
 	nginx,
+	bifrost,
+	endpointPicker,
 	nvmlPage,
 	dcgm,
 	prometheusHealth{},
@@ -56,9 +62,8 @@ func recognise(all []series) reader {
 			}
 		}
 	}
-	return func(_ []float64, into *metrics.Reading) {
-		into.Problem = metrics.Problem{Kind: metrics.Unreadable, Detail: "metrics, but none of a known engine or proxy"}
-	}
+	problem := metrics.Problem{Kind: metrics.Unreadable, Detail: whyDeclined(p)}
+	return func(_ []float64, into *metrics.Reading) { into.Problem = problem }
 }
 
 // SeriesBehind lists the product's own series from which a signal is computed.

@@ -8,7 +8,7 @@ import (
 )
 
 // An engine is the dialect of an inference server. A page is its own if the
-// Running role can be read from it.
+// batch or the queue can be read from it.
 type engine struct {
 	product    string
 	prefixes   []string        // what wrappers make of the prefix; the first is the one that terms use
@@ -36,11 +36,13 @@ func (e engine) bind(p page) reader {
 	if !e.runs(p) || e.only != nil && !e.only(p) {
 		return nil
 	}
-	keys, groups := splitOwn(p, e.serverKey, e.runs)
-	servers := make([]func([]float64, *metrics.Server), len(keys))
-	for i, key := range keys {
-		model, worker, _ := strings.Cut(key, "\xff")
-		servers[i] = e.bindServer(groups[key], model, worker)
+	var servers []func([]float64, *metrics.Server)
+	workers, byWorker := p.groupBy(firstLabel(e.worker))
+	for _, worker := range workers {
+		models, byModel := splitOwn(byWorker[worker], firstLabel(e.model), e.runs)
+		for _, model := range models {
+			servers = append(servers, e.bindServer(byModel[model], model, workerName(worker)))
+		}
 	}
 	return func(values []float64, into *metrics.Reading) {
 		into.Servers = make([]metrics.Server, len(servers))
@@ -50,13 +52,15 @@ func (e engine) bind(p page) reader {
 	}
 }
 
-func (e engine) runs(p page) bool { return e.roles[metrics.Running].bind(p) != nil }
+func (e engine) runs(p page) bool {
+	return e.roles[metrics.Running].bind(p) != nil || e.roles[metrics.Waiting].bind(p) != nil
+}
 
 func (e engine) unwrapped(p page) page {
 	p = slices.Clone(p)
 	for i := range p {
 		for _, prefix := range e.prefixes {
-			if rest, ok := strings.CutPrefix(p[i].name, prefix); ok {
+			if rest, ok := strings.CutPrefix(p[i].name, prefix); ok && !strings.HasPrefix(p[i].name, "process_") {
 				p[i].name = e.prefixes[0] + rest
 				break
 			}
@@ -65,21 +69,27 @@ func (e engine) unwrapped(p page) page {
 	return p
 }
 
-func (e engine) serverKey(s series) string {
-	model, worker := firstLabel(s, e.model), firstLabel(s, e.worker)
-	if model+worker == "" {
+// firstLabel is the key that the first of the named labels gives a series.
+func firstLabel(names []string) func(series) string {
+	return func(s series) string {
+		for _, name := range names {
+			if value := s.label(name); value != "" {
+				return value
+			}
+		}
 		return ""
 	}
-	return model + "\xff" + worker
 }
 
-func firstLabel(s series, names []string) string {
-	for _, name := range names {
-		if value := s.label(name); value != "" {
-			return value
-		}
+// workerName shortens a router's URL for a worker, or Ray's 56 hexadecimal digits.
+func workerName(id string) string {
+	if _, address, isURL := strings.Cut(withoutCredentials(id), "://"); isURL {
+		return strings.TrimSuffix(address, "/")
 	}
-	return ""
+	if len(id) > 32 && strings.Trim(id, "0123456789abcdef") == "" {
+		return id[:8]
+	}
+	return id
 }
 
 func (e engine) bindServer(p page, model, worker string) func([]float64, *metrics.Server) {

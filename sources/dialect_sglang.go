@@ -6,12 +6,22 @@ var (
 	sglangReceived = sum("sglang:http_requests_total", is("endpoint", inferenceRoutes...)).orZero().onlyWith("sglang:http_requests_total")
 	sglangAccepted = sum("sglang:per_stage_req_latency_seconds_count", is("stage", "request_process"))
 	sglangStarts   = first(sum("sglang:queue_time_seconds_count"), sum("sglang:time_to_first_token_seconds_count"))
-	sglangEnded    = sum("sglang:num_requests_total")
-	sglangAborts   = sum("sglang:num_aborted_requests_total").orZero()
-
-	// With priority scheduling, a gauge's total stands beside its parts.
-	allPriorities = is("priority", "")
+	sglangEnded    = first(sum("sglang:num_requests_total"), sum("sglang:e2e_request_latency_seconds_count"))
+	// The counter appears at the first abort. Releases older than these other series never have it.
+	sglangAborts = first(sum("sglang:num_aborted_requests_total"), constant(0).onlyWith("sglang:num_retracted_reqs", "sglang:realtime_tokens_total"))
 )
+
+// sglangGauge prefers the total that stands beside its parts under priority scheduling.
+func sglangGauge(name, firstName string) term {
+	return first(sum(name, is("priority", "")), sum(name), sum(firstName))
+}
+
+// sglangLength reads a histogram of tokens per request, which is off by default.
+func sglangLength(kind string) histogramTerm {
+	return histogram("sglang:" + kind + "_tokens_histogram").
+		or(histogram("sglang:request_" + kind + "_tokens")).
+		or(totals(sum("sglang:"+kind+"_tokens_total"), sglangEnded))
+}
 
 func sglangLiveTokens(modes ...string) term {
 	const name = "sglang:realtime_tokens_total"
@@ -20,8 +30,9 @@ func sglangLiveTokens(modes ...string) term {
 
 var sglang = engine{
 	product:  "SGLang",
-	prefixes: []string{"sglang:"},
-	model:    []string{"model_name"},
+	prefixes: []string{"sglang:", "sglang_"}, // the second on the router's /engine_metrics
+	model:    []string{"model_name", "name"},
+	worker:   []string{"worker_addr", "source"},
 	rank:     "dp_rank",
 	roles: roles{
 		metrics.Arrivals: sglangReceived,
@@ -30,7 +41,7 @@ var sglang = engine{
 		metrics.Refusals: sglangReceived.minus(sglangAccepted),
 		metrics.Starts:   sglangStarts,
 		// Slightly low: a request dropped in the queue is an abort but never ended.
-		metrics.Finishes:        sglangEnded.minus(sglangAborts),
+		metrics.Finishes:        sglangEnded.minus(sglangAborts.orZero()),
 		metrics.Aborts:          sglangAborts,
 		metrics.FinishedCalls:   sglangReceived,
 		metrics.FinishedSamples: sglangAccepted,
@@ -41,22 +52,22 @@ var sglang = engine{
 		metrics.Preemptions:        sum("sglang:num_retracted_requests_total").orZero().onlyWith("sglang:num_retracted_reqs"),
 		metrics.FrontendCPUSeconds: sum("sglang:process_cpu_seconds_total", is("component", "tokenizer")),
 
-		metrics.Waiting:    sum("sglang:num_queue_reqs", allPriorities),
-		metrics.Running:    sum("sglang:num_running_reqs", allPriorities),
+		metrics.Waiting:    sglangGauge("sglang:num_queue_reqs", "sglang:num_requests_waiting"),
+		metrics.Running:    sglangGauge("sglang:num_running_reqs", "sglang:num_requests_running"),
 		metrics.InFlight:   sum("sglang:http_requests_active", is("endpoint", inferenceRoutes...)),
 		metrics.KVUsage:    first(largest("sglang:full_token_usage"), largest("sglang:token_usage")),
 		metrics.KVCapacity: largest("sglang:max_total_num_tokens"),
-		metrics.SlotLimit:  sum("sglang:max_running_requests_under_SLO"),
+		metrics.SlotLimit:  first(sum("sglang:max_running_requests_under_SLO"), sum("sglang:max_running_requests")),
 		metrics.BlockSize:  first(largest("sglang:page_size"), setting("sglang:cache_config_info", "page_size")),
 	},
 	histograms: map[metrics.Distribution]histogramTerm{
 		// A non-streaming request reports its first token only with its fiftieth.
 		metrics.FirstTokenTime: histogram("sglang:time_to_first_token_seconds", not(is("is_streaming", "false"))),
-		metrics.TokenGap:       histogram("sglang:inter_token_latency_seconds"),
-		metrics.QueueTime:      histogram("sglang:queue_time_seconds"),
+		metrics.TokenGap:       histogram("sglang:inter_token_latency_seconds").or(histogram("sglang:time_per_output_token_seconds")),
+		metrics.QueueTime:      histogram("sglang:queue_time_seconds").or(histogram("sglang:waiting_request_latency_seconds")),
 		metrics.RequestTime:    histogram("sglang:e2e_request_latency_seconds"),
-		metrics.PromptSize:     histogram("sglang:prompt_tokens_histogram").orTotals(sum("sglang:prompt_tokens_total"), sglangEnded),
-		metrics.OutputSize:     histogram("sglang:generation_tokens_histogram").orTotals(sum("sglang:generation_tokens_total"), sglangEnded),
+		metrics.PromptSize:     sglangLength("prompt"),
+		metrics.OutputSize:     sglangLength("generation"),
 	},
 	quirks: func(p page) metrics.Quirks {
 		quirks := metrics.AbortsInHistograms | metrics.LaggingGauges

@@ -21,31 +21,45 @@ func vllmResponses(status string) term {
 
 var vllmEndedBadly = is("finished_reason", "abort", "error")
 
+// V0 alone has this gauge, of preempted requests that wait in host memory. Its
+// counters appear only at their first event.
+const vllmSwapped = "vllm:num_requests_swapped"
+
+// vllmCacheHits is unknown once lookups have outrun prompts by more than the
+// prefills in progress explain. Until mid 2026, a request that waited for KV
+// was looked up again at every step, and its hits with it.
+func vllmCacheHits(prefix string) term {
+	const margin, inProgress = 1.05, 200_000 // tokens
+	prompts := plus(sum("vllm:prompt_tokens_total").times(constant(margin)), constant(inProgress))
+	return sum(prefix + "_hits_total").unless(sum(prefix + "_queries_total").minus(prompts))
+}
+
 // vllm reads the Python front end, where a hang-up counts as 2xx and moves no engine counter.
 var vllm = engine{
 	product:  "vLLM",
-	prefixes: []string{"vllm:"},
+	prefixes: []string{"vllm:", "vllm_", "ray_vllm:", "ray_vllm_", "kserve_vllm:"},
 	model:    []string{"model_name"},
+	worker:   []string{"WorkerId", "worker_addr"},
 	rank:     "engine",
 	roles: roles{
 		metrics.Arrivals:           sum("vllm:request_render_duration_seconds_count"),
 		metrics.Responses:          vllmResponses("2xx"),
 		metrics.Refusals:           first(sum("vllm:admission_rejections_total"), vllmResponses("5xx")),
 		metrics.Starts:             sum("vllm:time_to_first_token_seconds_count"),
-		metrics.Finishes:           sum("vllm:request_success_total", not(vllmEndedBadly)),
+		metrics.Finishes:           first(sum("vllm:request_success_total", not(vllmEndedBadly)), constant(0).onlyWith(vllmSwapped)),
 		metrics.Aborts:             sum("vllm:request_success_total", vllmEndedBadly).orZero(),
 		metrics.FinishedCalls:      first(sum("vllm:request_params_n_count"), sum("vllm:request_success_total")),
 		metrics.FinishedSamples:    sum("vllm:request_params_n_sum"),
 		metrics.OutputTokens:       sum("vllm:generation_tokens_total"),
 		metrics.PromptTokens:       sum("vllm:prompt_tokens_total"),
-		metrics.CachedTokens:       first(sum("vllm:prompt_tokens_cached_total"), sum("vllm:prefix_cache_hits_total")),
+		metrics.CachedTokens:       first(sum("vllm:prompt_tokens_cached_total"), vllmCacheHits("vllm:prefix_cache"), vllmCacheHits("vllm:gpu_prefix_cache")),
 		metrics.Preemptions:        sum("vllm:num_preemptions_total"),
 		metrics.DraftTokens:        sum("vllm:spec_decode_num_draft_tokens_total"),
 		metrics.AcceptedTokens:     sum("vllm:spec_decode_num_accepted_tokens_total"),
 		metrics.FrontendCPUSeconds: sum("process_cpu_seconds_total"),
 		metrics.ResponseSeconds:    sum("http_request_duration_seconds_sum", is("handler", inferenceRoutes...)),
 
-		metrics.Waiting:  sum("vllm:num_requests_waiting"),
+		metrics.Waiting:  plus(sum("vllm:num_requests_waiting"), sum(vllmSwapped).orZero()),
 		metrics.Deferred: sum("vllm:num_requests_waiting_by_reason", is("reason", "deferred")),
 		metrics.Running:  sum("vllm:num_requests_running"),
 		metrics.KVUsage:  first(largest("vllm:kv_cache_usage_perc"), largest("vllm:gpu_cache_usage_perc")),
@@ -57,7 +71,7 @@ var vllm = engine{
 	},
 	histograms: map[metrics.Distribution]histogramTerm{
 		metrics.FirstTokenTime:     histogram("vllm:time_to_first_token_seconds"),
-		metrics.TokenGap:           histogram("vllm:inter_token_latency_seconds"),
+		metrics.TokenGap:           histogram("vllm:inter_token_latency_seconds").or(histogram("vllm:time_per_output_token_seconds")),
 		metrics.QueueTime:          histogram("vllm:request_queue_time_seconds"),
 		metrics.PrefillTime:        histogram("vllm:request_prefill_time_seconds"),
 		metrics.DecodeTime:         histogram("vllm:request_decode_time_seconds"),
@@ -81,5 +95,17 @@ var vllmRust = func() engine {
 	e.roles[metrics.Refusals] = sum("vllm:admission_rejections_total")
 	delete(e.roles, metrics.Responses)
 	delete(e.roles, metrics.ResponseSeconds)
+	return e
+}()
+
+// nim reads NVIDIA NIM, which gives vLLM's series no prefix and adds its slot limit.
+var nim = func() engine {
+	e := vllm
+	e.product, e.prefixes = "vLLM (NIM)", []string{"vllm:", ""}
+	e.only = func(p page) bool {
+		return p.has("vllm:time_to_first_token_seconds_count") || p.has("vllm:num_request_max") || p.has("vllm:gpu_cache_usage_perc")
+	}
+	e.roles = maps.Clone(e.roles)
+	e.roles[metrics.SlotLimit] = sum("vllm:num_request_max")
 	return e
 }()

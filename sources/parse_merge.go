@@ -2,8 +2,10 @@ package sources
 
 import (
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // newPage makes a layout and its values from series that did not come from
@@ -86,13 +88,19 @@ var gatewayLabels = []string{
 	"status", "status_code", "exception_status", "exception_class", "error_type", "is_success", "fallback_index", "number_of_retries",
 }
 
-var personalWords = []string{"user", "email", "key", "team", "org", "customer", "tenant", "business", "fairness", "ip", "secret", "password"}
+var personalWords = []string{"user", "email", "key", "team", "org", "customer", "tenant", "business", "fairness", "ip", "secret", "password", "username", "apikey", "authorization"}
+
+// wordBreak finds the words in names such as userId and user.email.
+var wordBreak = regexp.MustCompile(`([a-z])([A-Z])|[.-]`)
 
 func isPersonal(seriesName, labelName string) bool {
 	if strings.HasPrefix(seriesName, "litellm_") || strings.HasPrefix(seriesName, "bifrost_") {
 		return !slices.Contains(gatewayLabels, labelName)
 	}
-	for word := range strings.SplitSeq(strings.ToLower(labelName), "_") {
+	if strings.ContainsFunc(labelName, func(r rune) bool { return r < '0' || unicode.IsUpper(r) }) {
+		labelName = strings.ToLower(wordBreak.ReplaceAllString(labelName, "${1}_$2"))
+	}
+	for word := range strings.SplitSeq(labelName, "_") {
 		if slices.Contains(personalWords, word) {
 			return true
 		}

@@ -139,8 +139,11 @@ func keyLength(line []byte) int {
 // sampleValue reads the number after a key, and ignores a timestamp or exemplar.
 func sampleValue(text []byte) (float64, error) {
 	text = bytes.TrimSpace(text)
-	if end := bytes.IndexByte(text, ' '); end >= 0 {
-		text = text[:end]
+	for end, c := range text {
+		if c <= ' ' {
+			text = text[:end]
+			break
+		}
 	}
 	return strconv.ParseFloat(string(text), 64)
 }

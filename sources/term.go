@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -157,13 +156,45 @@ func first(terms ...term) term {
 // orZero is for a series that appears only at its first event.
 func (t term) orZero() term { return first(t, constant(0)) }
 
-// onlyWith makes the term absent from a page that lacks the named series.
-func (t term) onlyWith(name string) term {
-	return term{append([]string{name}, t.names...), func(p page) formula {
-		if !p.has(name) {
+// onlyWith makes the term absent from a page that has none of the named series.
+func (t term) onlyWith(names ...string) term {
+	return term{t.names, func(p page) formula {
+		if !slices.ContainsFunc(names, p.has) {
 			return nil
 		}
 		return t.bind(p)
+	}}
+}
+
+// unless makes the term unknown for as long as excess is above zero.
+func (t term) unless(excess term) term {
+	return term{t.names, func(p page) formula {
+		value, over := t.bind(p), excess.bind(p)
+		if value == nil || over == nil {
+			return value
+		}
+		return func(values []float64) float64 {
+			if over(values) > 0 {
+				return metrics.Unknown()
+			}
+			return value(values)
+		}
+	}}
+}
+
+// weighted adds the matching series, each times the number in one of its labels.
+func weighted(name, labelName string) term {
+	return term{[]string{name}, func(p page) formula {
+		var parts []formula
+		for _, r := range p.named(name) {
+			if weight, err := strconv.ParseFloat(r.label(labelName), 64); err == nil {
+				parts = append(parts, func(values []float64) float64 { return weight * values[r.at] })
+			}
+		}
+		if parts == nil {
+			return nil
+		}
+		return add(parts)
 	}}
 }
 
@@ -222,68 +253,5 @@ func (rs roles) bind(p page) func(values []float64) metrics.Values {
 			}
 		}
 		return result
-	}
-}
-
-// A histogramTerm is to a histogram what a term is to a number.
-type histogramTerm struct {
-	names []string
-	bind  func(page) func(values []float64) metrics.Histogram
-}
-
-// histogram merges the matching series of one histogram, bucket by bucket.
-func histogram(name string, filters ...filter) histogramTerm {
-	names := []string{name + "_bucket", name + "_sum"}
-	return histogramTerm{names, func(p page) func([]float64) metrics.Histogram {
-		type bucket struct {
-			bound float64
-			count formula
-		}
-		var buckets []bucket
-		edges, byEdge := p.named(names[0], filters...).groupBy(func(s series) string { return s.label("le") })
-		for _, edge := range edges {
-			if bound, err := strconv.ParseFloat(edge, 64); err == nil && !math.IsNaN(bound) {
-				buckets = append(buckets, bucket{bound, byEdge[edge].sum()})
-			}
-		}
-		slices.SortFunc(buckets, func(a, b bucket) int { return cmp.Compare(a.bound, b.bound) })
-		total := p.named(names[1], filters...).sum()
-		if total == nil || len(buckets) == 0 || !math.IsInf(buckets[len(buckets)-1].bound, 1) {
-			return nil
-		}
-		bounds, counts := make([]float64, len(buckets)), make([]formula, len(buckets))
-		for i, b := range buckets {
-			bounds[i], counts[i] = b.bound, b.count
-		}
-		return histogramOf(bounds, counts, total)
-	}}
-}
-
-// orTotals falls back on two counters, which give a mean but no percentiles.
-func (h histogramTerm) orTotals(total, count term) histogramTerm {
-	return histogramTerm{slices.Concat(h.names, total.names, count.names), func(p page) func([]float64) metrics.Histogram {
-		if read := h.bind(p); read != nil {
-			return read
-		}
-		total, count := total.bind(p), count.bind(p)
-		if total == nil || count == nil {
-			return nil
-		}
-		return histogramOf([]float64{math.Inf(1)}, []formula{count}, total)
-	}}
-}
-
-func histogramOf(bounds []float64, counts []formula, total formula) func([]float64) metrics.Histogram {
-	return func(values []float64) metrics.Histogram {
-		h := metrics.Histogram{Bounds: bounds, Counts: make([]float64, len(counts)), Sum: total(values)}
-		all := h.Sum
-		for i, count := range counts {
-			h.Counts[i] = count(values)
-			all += h.Counts[i]
-		}
-		if !metrics.Known(all) {
-			return metrics.Histogram{}
-		}
-		return h
 	}
 }

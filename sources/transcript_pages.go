@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
@@ -18,18 +19,23 @@ type savedPage struct {
 type pageSplitter struct {
 	pages   []savedPage
 	size    int
-	open    bool            // the last page may go on
-	form    string          // how the last page starts, if it is not Prometheus text
-	seen    map[string]bool // the last page's families or, if it has no comments, its series
-	typed   bool
 	address string // of the next page
+	lastPage
+}
+
+type lastPage struct {
+	open             bool   // it may go on
+	form             string // how it starts, if it is not Prometheus text
+	series, families map[string]bool
+	firstFamily      string
+	retyped          bool // its latest family had come before
 }
 
 // owners maps the start of a series' name to a product. Series of the process
 // and its web server, such as python_gc_ and http_, belong to the page around them.
 var owners = []struct{ prefix, owner string }{
 	{"vllm:", "vllm"}, {"ray_", "ray"}, {"kserve_", "kserve"}, {"num_requests_running", "nim"},
-	{"sglang", "sglang"}, {"tgi_", "tgi"}, {"llamacpp", "llama.cpp"},
+	{"vllm_", "vllm"}, {"sglang", "sglang"}, {"tgi_", "tgi"}, {"llamacpp", "llama.cpp"},
 	{"envoy_", "envoy"}, {"haproxy_", "haproxy"}, {"nginx_", "nginx"}, {"litellm_", "litellm"}, {"bifrost_", "bifrost"},
 	{"llm_d_epp_", "epp"}, {"inference_", "epp"}, {"DCGM_", "dcgm"},
 }
@@ -58,6 +64,9 @@ func (s *pageSplitter) add(line []byte) bool {
 	default:
 		key := line[:keyLength(line)]
 		if _, err := sampleValue(line[len(key):]); err != nil || !isSeriesKey(key) {
+			if s.open && (ownerOf(key) != "" && isSeriesKey(key) || brokenSeries.Match(key)) {
+				s.keep(line) // so that the parser refuses the page
+			}
 			return false
 		}
 		page := s.place(key, false)
@@ -65,10 +74,25 @@ func (s *pageSplitter) add(line []byte) bool {
 			page.birth = string(line)
 		}
 	}
+	s.keep(line)
+	return true
+}
+
+func (s *pageSplitter) keep(line []byte) {
 	page := &s.pages[len(s.pages)-1]
 	page.body = append(append(page.body, line...), '\n')
 	s.size += len(line)
-	return true
+}
+
+var brokenSeries = regexp.MustCompile(`^\w+_[\w:]+\{`)
+
+func ownerOf(name []byte) string {
+	for _, o := range owners {
+		if hasPrefix(name, o.prefix) {
+			return o.owner
+		}
+	}
+	return ""
 }
 
 // isSeriesKey tells a series from the start of "Dec 25", "time: 1798207546" or "14:05 2026".
@@ -79,21 +103,24 @@ func isSeriesKey(key []byte) bool {
 // place returns the page of a family or series: a new one if it is another
 // product's, or if the last page has had it already.
 func (s *pageSplitter) place(name []byte, isFamily bool) *savedPage {
-	owner := ""
-	for _, o := range owners {
-		if hasPrefix(name, o.prefix) {
-			owner = o.owner
-			break
-		}
+	owner := ownerOf(name)
+	// One page may repeat a family or a series, but not both, nor its first family.
+	again := s.series[string(name)] && (s.retyped || s.families == nil)
+	if isFamily {
+		again = string(name) == s.firstFamily
 	}
-	identifies := isFamily || !s.typed
-	if !s.open || s.form != "" || identifies && s.seen[string(name)] {
+	if !s.open || s.form != "" || again {
 		s.start("")
 	} else if last := s.pages[len(s.pages)-1].owner; last != "" && (owner != "" && owner != last || hasPrefix(name, pythonPageStart)) {
 		s.start("")
 	}
-	if s.typed = s.typed || isFamily; isFamily || !s.typed {
-		s.seen[string(name)] = true
+	switch {
+	case !isFamily:
+		s.series[string(name)] = true
+	case s.families == nil:
+		s.families, s.firstFamily = map[string]bool{string(name): true}, string(name)
+	default:
+		s.retyped, s.families[string(name)] = s.families[string(name)], true
 	}
 	page := &s.pages[len(s.pages)-1]
 	if owner != "" {
@@ -104,7 +131,7 @@ func (s *pageSplitter) place(name []byte, isFamily bool) *savedPage {
 
 func (s *pageSplitter) start(form string) *savedPage {
 	s.pages = append(s.pages, savedPage{address: s.address})
-	s.open, s.form, s.seen, s.typed, s.address = true, form, map[string]bool{}, false, ""
+	s.lastPage, s.address = lastPage{open: true, form: form, series: map[string]bool{}}, ""
 	return &s.pages[len(s.pages)-1]
 }
 
