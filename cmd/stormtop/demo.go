@@ -17,7 +17,7 @@ import (
 var demoIncident []byte
 
 func newDemo() *cobra.Command {
-	options := ui.DashboardOptions{Caption: "A recording of real vLLM and Envoy, with a stand-in GPU and synthetic callers."}
+	options := ui.DashboardOptions{Name: "demo", Caption: "A recording of real vLLM and Envoy, with a stand-in GPU and synthetic callers."}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Replay a recorded retry loop",

@@ -14,8 +14,8 @@ import (
 	"stormtop/ui"
 )
 
-// watchFor is nearly all of the demo incident: calm, a surge, and a loop.
-const watchFor = 170 * time.Second
+// measuredFor is nearly all of the demo incident: calm, a surge, and a loop.
+const measuredFor = 170 * time.Second
 
 // BenchmarkFootprint runs the built binary at 80x24, in real time, against the
 // recorded pages of a busy vLLM. Run it with -benchtime 1x.
@@ -37,11 +37,11 @@ func BenchmarkFootprint(b *testing.B) {
 			screen.expect("lab")
 			b.ReportMetric(time.Since(began).Seconds(), "s-to-figures")
 			reference := startInTerminal(b, baseline)
-			time.Sleep(watchFor)
+			time.Sleep(measuredFor)
 
 			scrapes := 1 + time.Since(began)/c.interval
 			b.ReportMetric(float64(server.requests.Load())/float64(scrapes), "requests/scrape")
-			b.ReportMetric(float64(len(screen.received()))/1e3/watchFor.Seconds(), "output-kB/s")
+			b.ReportMetric(float64(len(screen.received()))/1e3/measuredFor.Seconds(), "output-kB/s")
 			reportCost(b, "", screen)
 			reportCost(b, "baseline-", reference)
 			b.ReportMetric(0, "ns/op")
@@ -64,7 +64,7 @@ func reportCost(b *testing.B, prefix string, screen *terminal) {
 	screen.press("q")
 	screen.expectExit(0)
 	cpu := screen.cmd.ProcessState.UserTime() + screen.cmd.ProcessState.SystemTime()
-	b.ReportMetric(100*cpu.Seconds()/watchFor.Seconds(), prefix+"cpu-%")
+	b.ReportMetric(100*cpu.Seconds()/measuredFor.Seconds(), prefix+"cpu-%")
 	b.ReportMetric(kibibytes*1024/1e6, prefix+"peak-MB")
 }
 

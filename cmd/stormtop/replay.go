@@ -31,8 +31,8 @@ a time, and < and > change the speed. ? lists every key.`,
 			if !ui.HasTerminal() {
 				return fmt.Errorf("replay needs a terminal (over SSH, use ssh -t). Without one, run: stormtop report %s", args[0])
 			}
-			if options.Caption = filepath.Base(args[0]); args[0] == "-" {
-				options.Caption = "standard input"
+			if options.Name = filepath.Base(args[0]); args[0] == "-" {
+				options.Name = "standard input"
 			}
 			return replay(cmd.Context(), &file, args[0], options)
 		},

@@ -16,12 +16,11 @@ import (
 	"golang.org/x/term"
 )
 
-// buildProgram builds a main package as a release would be, and returns the binary's path.
+// buildProgram builds a main package, stripped like a release, and returns the binary's path.
 func buildProgram(tb testing.TB, pkg string) string {
 	tb.Helper()
 	binary := filepath.Join(tb.TempDir(), "stormtop")
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-buildvcs=false", "-o", binary, pkg)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		tb.Fatalf("%v: %s", err, out)
 	}

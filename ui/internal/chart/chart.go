@@ -34,7 +34,7 @@ type Series struct {
 const gutter = 5
 
 // Without colour or braille, series are told apart by these marks.
-const marks, limitMark = "*+oxv", '-'
+const marks, limitMark = "*+#%@", '-'
 
 // Draw fills the box with the chart.
 func (c Chart) Draw(box canvas.Box, look canvas.Look) {
@@ -83,10 +83,13 @@ func (c Chart) mark(i int) rune {
 // their longest, so that it does not flicker between its two forms.
 func (c Chart) drawHeading(box canvas.Box, valued canvas.Line, keys []canvas.Line) {
 	const longestValue = len(" ~10.4/s")
-	x := box.Put(0, 0, canvas.Bold.Text(c.Title)) + 2
-	if canvas.Join("  ", keys...).Width()+longestValue*len(keys) <= box.W-x {
-		box.Put(x, 0, valued)
-	} else {
+	x := box.Put(0, 0, canvas.Bold.Text(c.Title)) + 1
+	switch spaced := canvas.Join("  ", keys...); {
+	case x+1+spaced.Width()+longestValue*len(keys) <= box.W:
+		box.Put(x+1, 0, valued)
+	case x+1+canvas.Join(" ", keys...).Width() <= box.W:
+		box.Put(x+1, 0, canvas.Join(" ", keys...))
+	default:
 		box.Put(x, 0, canvas.Fit(box.W-x, " ", keys...))
 	}
 }
@@ -129,15 +132,14 @@ func (c Chart) drawTimeAxis(box canvas.Box) {
 	box.Put(gutter-1, 0, canvas.Faint.Text("└"+strings.Repeat("─", box.W-gutter)))
 	box.CutLeft(gutter)
 	last := len(c.Ticks) - 1
-	crowded := (len(c.Ticks[0])+4)*len(c.Ticks) > box.W
-	for i, tick := range c.Ticks {
-		switch {
-		case i == last:
-			box.PutRight(0, canvas.Faint.Text(" "+tick))
-		case i == 0 && box.W > 2*len(tick)+2:
-			box.Put(0, 0, canvas.Faint.Text(tick+" "))
-		case !crowded:
-			box.Put(i*box.W/last-len(tick)/2-1, 0, canvas.Faint.Text(" "+tick+" "))
+	free, end := 0, box.PutRight(0, canvas.Faint.Text(" "+c.Ticks[last]))
+	for i, tick := range c.Ticks[:last] {
+		x, label := i*box.W/last-len(tick)/2-1, " "+tick+" "
+		if i == 0 {
+			x, label = 0, tick+" "
+		}
+		if x >= free && x+len(label) < end {
+			free = box.Put(x, 0, canvas.Faint.Text(label)) + 1
 		}
 	}
 }

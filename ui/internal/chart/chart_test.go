@@ -56,7 +56,7 @@ func TestAxisLabelsFitTheGutter(t *testing.T) {
 }
 
 func TestSpark(t *testing.T) {
-	if got, want := Spark(traceOf(0, 1, math.NaN(), 4), metrics.Count, 4), "▁▃ █"; got != want {
+	if got, want := Spark(traceOf(0, 1, math.NaN(), 4), metrics.Count, 4), "▁▃ ▇"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -38,8 +38,8 @@ func roundUp(v float64) float64 {
 	}
 	const tolerance = 1 + 1e-6 // traces are float32
 	magnitude := math.Pow(10, math.Floor(math.Log10(v)))
-	for _, step := range []float64{1, 1.2, 1.6, 2, 3, 4, 6, 8} {
-		if v <= step*magnitude*tolerance && (v >= 10 || step == 1 || int(step)%2 == 0) {
+	for _, step := range []float64{1, 1.2, 1.6, 2, 2.4, 3, 4, 6, 8} {
+		if v <= step*magnitude*tolerance && (v >= 10 || step == 1 || math.Mod(step, 2) == 0) {
 			return step * magnitude
 		}
 	}
@@ -100,7 +100,8 @@ func (p *plot) set(x, y int, style canvas.Style, mark rune) {
 	p.box.Set(x/2, y/4, brailleBlank+*dots, style)
 }
 
-var bars = []rune("▁▂▃▄▅▆▇█")
+// There is no full block, which would merge with the row above.
+var bars = []rune("▁▂▃▄▅▆▇")
 
 // Spark returns a bar for the peak of each slot, on a scale that reaches at least floor.
 func Spark(trace []history.Range, unit metrics.Unit, floor float64) string {

@@ -19,13 +19,17 @@ var zooms = []struct {
 	{2 * time.Hour, 2}, {6 * time.Hour, 3}, {24 * time.Hour, 2}, {7 * 24 * time.Hour, 7},
 }
 
-// zoomLevel is the user's choice, or else the narrowest that holds a hundred samples.
+// zoomLevel is the user's choice, or else the narrowest that holds a hundred
+// samples. Early in a session, it is the narrowest that holds them all.
 func (m *model) zoomLevel() int {
 	if m.zoom != automatic {
 		return m.zoom
 	}
-	level := 0
-	for level < len(zooms)-1 && zooms[level].span < 100*m.interval() {
+	return zoomFor(min(100*m.interval(), m.snapshot.Elapsed))
+}
+
+func zoomFor(span time.Duration) (level int) {
+	for level < len(zooms)-1 && zooms[level].span < span {
 		level++
 	}
 	return level
@@ -78,7 +82,7 @@ func (f *frame) drawPanels(box canvas.Box, columns int, panels []panel, past his
 	const shortest = 8
 	rows := max(1, min((box.H+1)/(shortest+1), (len(panels)+columns-1)/columns))
 	for _, row := range box.Rows(rows, 1) {
-		for _, cell := range row.Columns(min(columns, len(panels)), 2) {
+		for _, cell := range row.Columns(min(columns, len(panels)), 3) {
 			p := panels[0]
 			panels = panels[1:]
 			c := chart.Chart{Title: p.title, Unit: p.unit, Floor: p.floor, Ticks: f.ticks()}
@@ -97,7 +101,11 @@ func (f *frame) drawPanels(box canvas.Box, columns int, panels []panel, past his
 func chartColumns(box canvas.Box) int { return max(1, min(box.W/36, 2), min(box.W/52, 4)) }
 
 func (f *frame) drawSignals(box canvas.Box, s subject, panels ...panel) {
-	f.drawPanels(box, chartColumns(box), panels, s.past, func(_ panel, column int) string { return s.text(metrics.Signal(column)) })
+	f.drawCharts(box, chartColumns(box), s, panels...)
+}
+
+func (f *frame) drawCharts(box canvas.Box, columns int, s subject, panels ...panel) {
+	f.drawPanels(box, columns, panels, s.past, func(_ panel, column int) string { return s.text(metrics.Signal(column)) })
 }
 
 func (f *frame) drawColumns(box canvas.Box, past history.Subject, values []float64, panels ...panel) {

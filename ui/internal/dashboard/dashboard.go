@@ -39,7 +39,8 @@ func init() { noquery.Restore() }
 type Options struct {
 	Replay  bool    // play a file once it has loaded, instead of following the feed
 	Speed   float64 // of a replay; 0 is about one sample a second
-	Caption string  // says what is being replayed
+	Name    string  // of what is replayed
+	Caption string  // stays under the header
 	Local   bool    // show local time instead of UTC
 
 	SeriesBehind func(product string, signal metrics.Signal) []string

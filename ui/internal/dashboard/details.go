@@ -11,12 +11,16 @@ import (
 // Prose is hard to read on longer lines.
 const proseWidth = 110
 
-// drawDetails gives the whole of each of the pool's findings, the headline first.
+// drawDetails gives each of the pool's findings, the headline first, without repeating what they share.
 func (f *frame) drawDetails(box canvas.Box) {
 	width := min(box.W, proseWidth)
 	lines := explanation(width, f.headline)
+	said := slices.Concat(f.headline.Remedies, f.headline.Evidence)
+	isSaid := func(text string) bool { return slices.Contains(said, text) }
 	for _, finding := range f.poolFindings()[min(1, len(f.scope.Findings)):] {
 		e := f.scope.Explain(finding)
+		e.Remedies, e.Evidence = slices.DeleteFunc(e.Remedies, isSaid), slices.DeleteFunc(e.Evidence, isSaid)
+		said = slices.Concat(said, e.Remedies, e.Evidence)
 		heading := (severityStyle(finding.Severity) | canvas.Bold).Text("Also: " + e.Title)
 		lines = append(lines, canvas.Join(" · ", heading, canvas.Plain.Text(f.lasted(finding)), canvas.Plain.Text(string(finding.Confidence))))
 		lines = append(lines, explanation(width, e)...)

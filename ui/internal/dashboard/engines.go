@@ -70,8 +70,8 @@ type signalColumn struct {
 }
 
 var engineColumns = []signalColumn{
-	{column{title: "wait", width: 4}, metrics.QueueDepth},
-	{column{title: "run", width: 4}, metrics.BatchSize},
+	{column{title: "queue"}, metrics.QueueDepth},
+	{column{title: "batch"}, metrics.BatchSize},
 	{column{title: "KV", width: 4}, metrics.KVShare},
 	{column{title: "arrive", width: 6}, metrics.ArrivalRate},
 	{column{title: "tokens", width: 7}, metrics.OutputTokenRate},
@@ -123,17 +123,17 @@ func (f *frame) drawEngines(box canvas.Box) {
 	side := box.CutLeft(41)
 	latency := f.latencyTable()
 	latency.draw(side.CutTop(latency.height(side.H)), nil)
-	if side.H >= 6 {
+	if side.H >= 4 {
 		side.CutTop(1)
 	}
 	if len(engine.Ranks) > 0 {
 		rankTable(engine.Ranks).draw(side, nil)
 	} else if side.H >= 3 {
 		t := f.signalTable(engine.subject(), engineSignals[:min(len(engineSignals), side.H-1)], side.W)
-		t.columns[0].title = shorter(engine.Name, t.columns[0].width)
+		t.columns[0].title = engine.Name
 		t.draw(side, nil)
 	}
-	box.CutLeft(2)
+	box.CutLeft(3)
 	f.drawSignals(box, engine.subject(), batchPanel, tokensPanel, stepPanel, cachePanel, endingsPanel, waitPanel)
 }
 
@@ -162,8 +162,8 @@ var distributions = []struct {
 	{metrics.RequestTime, "request", metrics.Seconds},
 	{metrics.FirstTokenTime, "first token", metrics.Seconds},
 	{metrics.TokenGap, "token gap", metrics.Seconds},
-	{metrics.PromptSize, "prompt tokens", metrics.Count},
-	{metrics.OutputSize, "answer tokens", metrics.Count},
+	{metrics.PromptSize, "prompt length", metrics.Count},
+	{metrics.OutputSize, "answer length", metrics.Count},
 }
 
 // latencyTable shows the pool's histograms over the window.

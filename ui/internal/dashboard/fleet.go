@@ -22,8 +22,8 @@ type fleetRow struct {
 }
 
 var fleetColumns = []signalColumn{
-	{column{title: "wait", width: 4}, metrics.TotalQueueDepth},
-	{column{title: "run", width: 4}, metrics.BatchSize},
+	{column{title: "queue"}, metrics.TotalQueueDepth},
+	{column{title: "batch"}, metrics.BatchSize},
 	{column{title: "arrive", width: 6}, metrics.ArrivalRate},
 	{column{title: "done", width: 6}, metrics.FinishRate},
 	{column{title: "KV", width: 4}, metrics.KVShare},
@@ -58,7 +58,7 @@ func (f *frame) drawFleet(box canvas.Box) {
 		},
 	}.withSignals(fleetColumns, func(i int) subject { return rows[i].subject })
 	numbers := t.row
-	t.columns = append(t.columns, column{title: "waiting", width: 16, left: true}, column{width: rest, left: true})
+	t.columns = append(t.columns, column{title: "queue", width: 16, left: true}, column{width: rest, left: true})
 	t.row = func(i int) []canvas.Line {
 		return append(numbers(i), f.spark(rows[i].subject, metrics.TotalQueueDepth, 16), rows[i].pool)
 	}

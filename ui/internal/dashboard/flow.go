@@ -23,10 +23,10 @@ type stage struct {
 //
 //	calls ─ ×3.1 ─▶ arrive ───────▶ waiting ──────▶ running ──────▶ done
 //	~3.4/s          10.4/s          66              16 of 16        0.6/s
-//	~82% fail                       0/s give up     9.8/s give up   capacity ~5.2/s
+//	~82% fail                       ~2.0/s quit     ~7.8/s quit     capacity ~5.2/s
 func (f *frame) drawFlow(box canvas.Box) {
 	stages := f.stages()
-	width := min((box.W+1)/len(stages), 28)
+	width := min((box.W+1)/len(stages), 40)
 	for i, s := range stages {
 		cell := box
 		if i < len(stages)-1 {
@@ -55,9 +55,13 @@ func (f *frame) stages() []stage {
 	}
 	var abandonedRunning string
 	if rate := s[metrics.AbandonRate] - s[metrics.AbandonQueuedRate]; rate >= 0.005 {
-		abandonedRunning = "~" + format.Rate(rate) + " give up"
+		abandonedRunning = "~" + format.Rate(rate) + " quit"
 	} else if !metrics.Known(rate) {
-		abandonedRunning = when(metrics.AbandonRate, "", " give up")
+		abandonedRunning = when(metrics.AbandonRate, "", " quit")
+	}
+	var inProxy, proxy string
+	if s[metrics.ProxyQueueDepth] >= 1 {
+		inProxy, proxy = " +"+text(metrics.ProxyQueueDepth), "proxy"
 	}
 	var multiplier canvas.Line
 	if ratio := s[metrics.ExecutionsPerCall]; metrics.Known(ratio) {
@@ -71,8 +75,8 @@ func (f *frame) stages() []stage {
 		{name: "calls", style: asked, value: text(metrics.CallRate), onward: multiplier, note: lost.Text(when(metrics.FailedShare, "", " fail"))},
 		{name: "arrive", style: load, value: text(metrics.ArrivalRate), note: lost.Text(when(metrics.RefusalRate, "", " refused"))},
 		{
-			name: "waiting", style: queued, value: text(metrics.QueueDepth), side: when(metrics.ProxyQueueDepth, "+", " proxy"),
-			note: lost.Text(when(metrics.AbandonQueuedRate, "", " give up")),
+			name: "waiting", style: queued, value: text(metrics.QueueDepth) + inProxy, side: proxy,
+			note: lost.Text(when(metrics.AbandonQueuedRate, "", " quit")),
 		},
 		{name: "running", value: text(metrics.BatchSize), side: when(metrics.Slots, "of ", ""), note: lost.Text(abandonedRunning)},
 		{name: "done", style: served, value: text(metrics.FinishRate), side: when(metrics.LateShare, "", " late"), note: capacity},

@@ -46,6 +46,7 @@ func (m *model) newFrame() *frame {
 
 // Below these heights, parts of the frame give way to the verdict.
 const (
+	roomyHeight    = 36
 	timelineHeight = 14
 	footerHeight   = 6
 	headerHeight   = 4
@@ -69,6 +70,9 @@ func (m *model) draw() canvas.Box {
 		f.drawStatus(box.CutTop(1))
 		f.drawTimeline(box.CutBottom(1))
 	}
+	if m.height >= roomyHeight {
+		box.CutBottom(1)
+	}
 	f.drawVerdict(box.CutTop(f.verdictHeight(box)))
 	f.drawScreen(box)
 	return window
@@ -82,7 +86,7 @@ func (m *model) drawWaiting(box canvas.Box) {
 		box.Put(0, 2, canvas.Plain.Text("Waiting for the first answer…"))
 		return
 	}
-	box.Put(0, 2, canvas.Plain.Text("Loading "+m.options.Caption))
+	box.Put(0, 2, canvas.Plain.Text("Loading "+m.options.Name))
 	if m.total > 0 {
 		width := max(0, min(60, box.W-5))
 		share := min(1, float64(m.done)/float64(m.total))

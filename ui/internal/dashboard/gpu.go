@@ -76,16 +76,12 @@ func outOf(value, limit float64, unit string) string {
 	return format.Count(value) + "/" + format.Count(limit) + unit
 }
 
-// gpuReading is one GPU in a few words.
-func gpuReading(g *metrics.GPUState, long bool) canvas.Line {
-	style, text := canvas.Plain, format.Share(g.Utilisation)
-	switch {
-	case len(g.Throttles) > 0:
-		style, text = canvas.Yellow, text+" throttled"
-	case long:
-		text += " " + outOf(g.Power, g.PowerLimit, "W") + " " + outOf(g.Temperature, metrics.Unknown(), "°C")
-	default:
-		text += " " + outOf(g.Power, metrics.Unknown(), "W")
+// gpuReading describes the first GPU that is held down, or else the first of all.
+func gpuReading(gpus []*metrics.GPUState, width int) canvas.Line {
+	g := gpus[max(0, slices.IndexFunc(gpus, func(g *metrics.GPUState) bool { return len(g.Throttles) > 0 }))]
+	if len(g.Throttles) > 0 {
+		return canvas.Fit(width, " ", canvas.Yellow.Text("GPU"+g.Index+" throttled"), canvas.Yellow.Text("("+g.Throttles[0]+")"))
 	}
-	return canvas.Faint.Text("GPU"+g.Index+" ").Add(style, text)
+	return canvas.Fit(width, " ", canvas.Faint.Text("GPU"+g.Index), number(format.Share(g.Utilisation)),
+		number(outOf(g.Temperature, metrics.Unknown(), "°C")), number(outOf(g.Power, g.PowerLimit, "W")))
 }

@@ -70,7 +70,7 @@ func (f *frame) watched() []canvas.Line {
 	case len(gpus) > 1:
 		parts = append(parts, canvas.Plain.Text(fmt.Sprintf("%d× %s", len(gpus), gpus[0].Name)))
 	}
-	return parts
+	return append(parts, canvas.Faint.Text(f.options.Name))
 }
 
 func uptime(engine *metrics.Engine) string {

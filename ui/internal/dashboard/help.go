@@ -37,7 +37,7 @@ func (f *frame) drawHelp(box canvas.Box) {
 	legend := []canvas.Line{
 		accent.Text("~        ").Add(canvas.Plain, "an estimate"),
 		accent.Text("-        ").Add(canvas.Plain, "not known, which is not 0"),
-		canvas.Green.Text("─").Add(canvas.Cyan, "░").Add(canvas.Yellow, "▒").Add(canvas.Red, "█     ").Add(canvas.Plain, "well, info, warning, critical"),
+		canvas.Green.Text("─").Add(canvas.Cyan, "═").Add(canvas.Yellow, "━").Add(canvas.Red, "■     ").Add(canvas.Plain, "well, info, warning, critical"),
 	}
 	left := slices.Concat(section("Screens", keyLines(screens)), section("Keep", keyLines(actions)))
 	right := slices.Concat(section("Time", keyLines(travel)), section("Signs", legend))

@@ -73,7 +73,10 @@ func (m *model) navigate(key string) tea.Cmd {
 
 // travel handles the keys that move in time.
 func (m *model) travel(key string) tea.Cmd {
-	span := zooms[m.zoomLevel()].span
+	span := zooms[zoomFor(100*m.interval())].span
+	if m.zoom != automatic {
+		span = zooms[m.zoom].span
+	}
 	switch key {
 	case " ":
 		return m.togglePlay()

@@ -26,31 +26,18 @@ func (f *frame) drawNumbers(box canvas.Box) {
 	l := &f.lists[numbersScreen]
 	signal := allSignals[setRows(l, allSignals, func(s metrics.Signal) any { return s })]
 
-	var list canvas.Box
-	if box.W >= 76 {
-		list = box.CutLeft(max(39, box.W*2/5))
-		box.CutLeft(2)
-	} else {
-		list = box.CutTop(box.H / 2)
-	}
+	text := box.CutBottom(min(7, box.H/2))
+	text.CutTop(1)
+	text.PutLines(shorten(f.explainSignal(signal, text.W), text.H))
+
+	list := box.CutLeft(max(39, box.W*2/5))
 	t := f.signalTable(s, allSignals, list.W)
-	t.columns[0].title = shorter(name, t.columns[0].width)
+	t.columns[0].title = name
 	t.draw(list, l)
 
+	box.CutLeft(3)
 	info := signal.Info()
-	explanation := f.explainSignal(signal, box.W)
-	if height := min(box.H*2/5, 20); height >= 6 {
-		f.drawSignals(box.CutTop(height), s, panel{info.Label, info.Unit, floorFor(info.Unit), []curve{of(signal, "", accent)}})
-	}
-	box.PutLines(shorten(explanation, box.H))
-}
-
-// shorter cuts a name that would widen its column.
-func shorter(name string, width int) string {
-	if len(name) <= width {
-		return name
-	}
-	return strings.ToValidUTF8(name[:width-3], "") + "…"
+	f.drawSignals(box.CutTop(min(box.H, 24)), s, panel{info.Label, info.Unit, floorFor(info.Unit), []curve{of(signal, "", accent)}})
 }
 
 func (f *frame) explainSignal(signal metrics.Signal, width int) []canvas.Line {
@@ -65,10 +52,7 @@ func (f *frame) explainSignal(signal metrics.Signal, width int) []canvas.Line {
 	}
 	for _, product := range []string{f.pool.Product, f.pool.Proxy} {
 		if series := f.options.SeriesBehind(product, signal); len(series) > 0 {
-			lines = append(lines, canvas.Faint.Text("From "+product+":"))
-			for _, name := range series {
-				lines = append(lines, canvas.Wrap(width, nil, accent, name)...)
-			}
+			lines = append(lines, canvas.Wrap(width, canvas.Faint.Text(product+": "), accent, strings.Join(series, " "))...)
 		}
 	}
 	return append(lines, canvas.Wrap(width, nil, canvas.Faint, facts)...)

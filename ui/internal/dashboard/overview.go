@@ -1,20 +1,21 @@
 package dashboard
 
 import (
-	"slices"
-
 	"stormtop/metrics"
 	"stormtop/ui/internal/canvas"
 )
 
-// Under this many rows for the verdict and the rest, the overview has no charts.
-const fullOverviewHeight = 16
-
 func (f *frame) drawOverview(box canvas.Box) {
 	if box.W < flowWidth || box.H < flowHeight {
-		f.drawFigures(box.CutTop(min(box.H, 2)))
+		f.drawFigures(box.CutTop(2))
 	} else {
 		f.drawFlow(box.CutTop(flowHeight))
+	}
+	if box.H >= 36 && box.W >= 110 {
+		f.drawBriefing(box.CutBottom(box.H * 3 / 10))
+	}
+	if box.H >= 15 {
+		box.CutBottom(1)
 	}
 	if box.H >= 8 {
 		f.drawGauges(box.CutBottom(2))
@@ -22,14 +23,15 @@ func (f *frame) drawOverview(box canvas.Box) {
 	if box.H >= 8 {
 		box.CutTop(1)
 	}
-	if box.H >= 18 {
+	if box.H >= 12 {
 		box.CutBottom(1)
 	}
-	if box.H >= 34 && box.W >= 110 {
-		f.drawBriefing(box.CutBottom(box.H / 3))
+	if box.H >= 17 {
+		lesser := box.CutBottom(max(8, box.H*2/5))
+		f.drawCharts(lesser, max(1, min(lesser.W/36, 2), lesser.W/46), f.subject, retriesPanel, lossPanel, waitPanel, runningPanel, tokensPanel, cachePanel)
 		box.CutBottom(1)
 	}
-	f.drawSignals(box, f.subject, requestsPanel, waitingPanel, waitPanel, retriesPanel, lossPanel, tokensPanel, runningPanel, cachePanel, stepPanel)
+	f.drawCharts(box, min(chartColumns(box), 2), f.subject, requestsPanel, waitingPanel)
 }
 
 func (f *frame) reading(label string, signal metrics.Signal) canvas.Line {
@@ -45,45 +47,56 @@ func (f *frame) drawFigures(box canvas.Box) {
 		f.reading("failing", metrics.FailedShare), f.reading("capacity", metrics.Capacity), f.reading("exec/call", metrics.ExecutionsPerCall)))
 }
 
-// drawGauges shows the signals that tell a storm from overload, and under them the usual ones.
-func (f *frame) drawGauges(box canvas.Box) {
-	gauges := []struct {
-		label  string
-		signal metrics.Signal
-		value  int // cells kept for it
-	}{
-		{"exec/call", metrics.ExecutionsPerCall, 3}, {"admission gap", metrics.AdmissionGap, 6},
-		{"wait", metrics.QueueWait, 6}, {"waste", metrics.WastedShare, 5},
-	}
-	const gap, usedByWords = 2, 31 + 20 + 4*2 + 3*2
-	row, sparks := box.CutTop(1), max(0, (box.W-usedByWords)/len(gauges))
-	for _, g := range gauges {
-		words := len(g.label) + g.value + 2
-		if words-1 > row.W {
-			break
-		}
-		cell := row.CutLeft(words + sparks + gap)
-		cell.Put(0, 0, f.reading(g.label, g.signal))
-		cell.Put(words, 0, f.spark(f.subject, g.signal, sparks))
-	}
+// A gauge is a signal in a few cells.
+type gauge struct {
+	label  string
+	signal metrics.Signal
+}
 
-	usual := []canvas.Line{
-		f.reading("first token p95", metrics.FirstTokenP95), f.reading("tokens", metrics.OutputTokenRate),
-		f.reading("KV", metrics.KVShare), f.reading("cache hit", metrics.CacheHitShare),
+// The upper row tells a storm from overload, and the lower holds the usual figures.
+var gauges = []struct {
+	width        int
+	upper, lower gauge
+}{
+	{13, gauge{"exec/call", metrics.ExecutionsPerCall}, gauge{"tokens", metrics.OutputTokenRate}},
+	{21, gauge{"admission gap", metrics.AdmissionGap}, gauge{"first token p95", metrics.FirstTokenP95}},
+	{12, gauge{"wait", metrics.QueueWait}, gauge{"KV", metrics.KVShare}},
+	{14, gauge{"waste", metrics.WastedShare}, gauge{"cache hit", metrics.CacheHitShare}},
+	{14, gauge{"timeout", metrics.CallerTimeout}, gauge{"step", metrics.StepTime}},
+}
+
+func (f *frame) drawGauges(box canvas.Box) {
+	spare := box.W + 1
+	for _, column := range gauges {
+		spare -= column.width + 1
 	}
-	gpus := f.poolGPUs()
-	for _, gpu := range gpus {
-		usual = append(usual, gpuReading(gpu, box.W >= 100))
+	spare = max(0, spare/len(gauges))
+	for i, column := range gauges {
+		if column.width > box.W {
+			return
+		}
+		cell := box.CutLeft(column.width + spare + 1)
+		for y, g := range []gauge{column.upper, column.lower} {
+			if gpus := f.poolGPUs(); y == 1 && i == len(gauges)-1 && len(gpus) > 0 {
+				cell.Put(0, y, gpuReading(gpus, cell.W))
+				continue
+			}
+			cell.Put(0, y, f.reading(g.label, g.signal))
+			if spare >= 8 { // anything shorter has no shape
+				cell.Put(column.width+1, y, f.spark(f.subject, g.signal, spare-3))
+			}
+		}
 	}
-	usual = append(usual, f.reading("step", metrics.StepTime), f.reading("preemptions", metrics.PreemptionRate))
-	box.Put(0, 0, canvas.Fit(box.W, "  ", usual...))
 }
 
 // drawBriefing uses the room of a large window for what otherwise takes a key.
 func (f *frame) drawBriefing(box canvas.Box) {
-	columns := box.Columns(3, 2)
+	columns := box.Columns(3, 3)
 	why, advice, events := columns[0], columns[1], columns[2]
-	evidence := slices.Concat(section("Evidence", bullets(why.W, f.headline.Evidence)), section("Cannot be seen", bullets(why.W, f.pool.Blind)))
+	evidence := section("Evidence", bullets(why.W, f.headline.Evidence))
+	if len(evidence)+2 < why.H {
+		evidence = append(evidence, section("Cannot be seen", bullets(why.W, f.pool.Blind))...)
+	}
 	why.PutLines(shorten(evidence, why.H))
 	if len(f.headline.Remedies) > 0 {
 		advice.PutLines(shorten(section("What to do", numbered(advice.W, f.headline.Remedies)), advice.H))

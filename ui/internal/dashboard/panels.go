@@ -17,12 +17,12 @@ const (
 
 // The charts of a pool or an engine.
 var (
-	requestsPanel = panel{"Per second", metrics.PerSecond, 2, []curve{
+	requestsPanel = panel{"Load/s", metrics.PerSecond, 2, []curve{
 		of(metrics.CallRate, "calls", asked), of(metrics.ArrivalRate, "arrive", load),
 		of(metrics.Goodput, "good", served), of(metrics.Capacity, "capacity", limit),
 	}}
 	waitingPanel = panel{"Waiting", metrics.Count, 10, []curve{
-		of(metrics.QueueDepth, "engine", queued), of(metrics.ProxyQueueDepth, "proxy", load), of(metrics.ExpectedQueue, "Little's law", limit),
+		of(metrics.QueueDepth, "engine", queued), of(metrics.ProxyQueueDepth, "proxy", load), of(metrics.ExpectedQueue, "Little's", asked),
 	}}
 	admissionPanel = panel{"Admission/s", metrics.PerSecond, 2, []curve{
 		of(metrics.ArrivalRate, "arrive", load), of(metrics.StartRate, "start", served), of(metrics.AbandonQueuedRate, "give up", lost),
@@ -56,7 +56,7 @@ var (
 
 // The charts of a route.
 var routePanels = []panel{
-	{"Per second", metrics.PerSecond, 2, []curve{
+	{"Load/s", metrics.PerSecond, 2, []curve{
 		{history.RouteCalls, "calls", asked}, {history.RouteAttempts, "attempts", load},
 	}},
 	{"Results/s", metrics.PerSecond, 2, []curve{

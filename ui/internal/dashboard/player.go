@@ -50,6 +50,9 @@ func (m *model) show(n int) tea.Cmd {
 	return nil
 }
 
+// nearest allows for samples that were taken a little after their time.
+func (m *model) nearest(t time.Time) (int, error) { return m.history.Find(t.Add(m.interval() / 2)) }
+
 // seek is show at the user's wish, which leaves the live view.
 func (m *model) seek(n int) tea.Cmd {
 	m.playing = m.playing && m.options.Replay
@@ -64,7 +67,7 @@ func (m *model) step(samples int) tea.Cmd {
 
 // skip moves by some time, and by at least one sample. Past the newest, it is live again.
 func (m *model) skip(by time.Duration) tea.Cmd {
-	n, err := m.history.Find(m.snapshot.Time.Add(by))
+	n, err := m.nearest(m.snapshot.Time.Add(by))
 	switch {
 	case err != nil:
 		return m.say("Cannot read the history: " + err.Error())
@@ -110,7 +113,7 @@ func (m *model) seekTyped(text string) tea.Cmd {
 	if err != nil {
 		return m.say(err.Error())
 	}
-	n, err := m.history.Find(target.Add(m.interval() / 2)) // the nearest sample
+	n, err := m.nearest(target)
 	if err != nil {
 		return m.say("Cannot read the history: " + err.Error())
 	}

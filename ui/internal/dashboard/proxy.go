@@ -22,7 +22,7 @@ func (f *frame) drawProxy(box canvas.Box) {
 	t := table{[]column{
 		nameColumn("route", box.W/5, routes, func(r *metrics.RouteState) string { return r.Name }),
 		{title: "calls", width: 6}, {title: "tries", width: 6}, {title: "per call"}, {title: "ok", width: 6}, {title: "failed"},
-		{title: "open", width: 4}, {title: "wait", width: 4}, {title: "timeout"}, {title: "refused"},
+		{title: "open", width: 4}, {title: "queue"}, {title: "timeout"}, {title: "refused"},
 		{title: "proxy", width: 8, left: true}, {title: "pool", width: rest, left: true},
 	}, len(routes), func(i int) []canvas.Line {
 		r := routes[i]

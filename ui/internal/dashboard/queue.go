@@ -22,17 +22,17 @@ func (f *frame) drawQueue(box canvas.Box) {
 		return
 	}
 	half := len(queueSignals) / 2
-	for i, column := range box.CutBottom(1+half).Columns(2, 2) {
+	for i, column := range box.CutBottom(1+half).Columns(2, 0) {
 		if marks := column.CutLeft(2); selected/half == i {
 			marks.Put(0, 1+selected%half, selectionMark)
 		}
-		t := f.signalTable(f.subject, queueSignals[i*half:][:half], column.W)
+		t := f.signalTable(f.subject, queueSignals[i*half:][:half], column.W-1)
 		if i == 0 && f.pool.Limit != "" {
 			t.columns[0].title = "limit: " + string(f.pool.Limit)
 		}
 		t.draw(column, nil)
 	}
-	if box.H > 12 {
+	if box.H > 8 {
 		box.CutBottom(1)
 	}
 	f.drawSignals(box, f.subject, waitingPanel, admissionPanel, waitPanel, endingsPanel, retriesPanel, runningPanel)

@@ -1,13 +1,15 @@
 package dashboard
 
 import (
+	"cmp"
+
 	"stormtop/ui/internal/canvas"
 )
 
 // A column of a table has a fixed width, so that nothing moves as numbers change.
 type column struct {
 	title string
-	width int  // at least the title's; rest takes what is left
+	width int  // 0 is the title's, and rest takes what is left
 	left  bool // aligned to the left, as words are
 }
 
@@ -24,7 +26,7 @@ type table struct {
 
 // nameColumn is as wide as the longest of the names, within a limit.
 func nameColumn[T any](title string, limit int, rows []T, name func(T) string) column {
-	c := column{title: title, left: true}
+	c := column{title: title, width: len(title), left: true}
 	for _, row := range rows {
 		c.width = max(c.width, min(limit, canvas.Plain.Text(name(row)).Width()))
 	}
@@ -61,7 +63,7 @@ func (t table) draw(box canvas.Box, l *list) {
 
 func (t table) drawRow(box canvas.Box, cells []canvas.Line) {
 	for i, c := range t.columns {
-		width := max(c.width, len(c.title))
+		width := cmp.Or(c.width, len(c.title))
 		if width > box.W && i > 0 {
 			return
 		}

@@ -11,8 +11,8 @@ import (
 	"stormtop/ui/internal/history"
 )
 
-// Severity is in the shade as well as the colour.
-var shades = [...]rune{'─', recipes.Info: '░', recipes.Warning: '▒', recipes.Critical: '█'}
+// Severity is in the stroke as well as the colour.
+var strokes = [...]rune{'─', recipes.Info: '═', recipes.Warning: '━', recipes.Critical: '■'}
 
 // drawTimeline shows the charts' span while live, and otherwise all that can
 // be reached, with a mark at the moment on screen.
@@ -39,7 +39,7 @@ func (f *frame) drawStrip(box canvas.Box, end time.Time, span time.Duration) {
 	for x, level := range f.history.Trace(history.Node, 0, end, span, box.W) {
 		if level.Known() {
 			severity := recipes.Severity(level.Hi)
-			box.Set(x, 0, shades[severity], severityStyle(severity))
+			box.Set(x, 0, strokes[severity], severityStyle(severity))
 		} else {
 			box.Set(x, 0, '·', canvas.Faint)
 		}

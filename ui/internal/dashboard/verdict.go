@@ -12,13 +12,11 @@ import (
 // verdictHeight depends on the screen and the window but not on the words, so
 // that rows keep their places as the verdict changes.
 func (f *frame) verdictHeight(box canvas.Box) int {
+	const longestSummary = 150
+	full := 3 + (longestSummary+box.W-3)/max(box.W-2, 1) // with the title, the action and a spare row
 	switch {
-	case f.screen == overviewScreen && box.H < fullOverviewHeight:
-		return min(max(box.H-1, min(box.H, 3)), 4+160/max(box.W, 1))
-	case f.screen == overviewScreen && box.W < 76:
-		return 7
 	case f.screen == overviewScreen:
-		return 5
+		return min(full, max(box.H-1, 3))
 	case box.H < 12:
 		return 1
 	case f.screen == detailsScreen || f.screen == helpScreen:
@@ -80,7 +78,7 @@ func (f *frame) others() (parts []canvas.Line) {
 		}
 	}
 	if len(elsewhere) > 0 {
-		parts = append(parts, severityStyle(worst).Text(count(len(elsewhere), "other pool")+" in trouble"))
+		parts = append(parts, severityStyle(worst).Text("+"+count(len(elsewhere), "pool")+" in trouble"))
 	}
 	if findings := f.poolFindings(); len(findings) > 1 {
 		parts = append(parts, canvas.Faint.Text("+"+count(len(findings)-1, "finding")))
@@ -116,6 +114,8 @@ func shorten(lines []canvas.Line, rows int) []canvas.Line {
 	switch {
 	case rows <= 0:
 		return nil
+	case len(lines) == rows+1 && lines[rows] == nil: // the blank line that ends a section
+		return lines[:rows]
 	case len(lines) > rows:
 		lines[rows-1] = lines[rows-1].Add(canvas.Plain, " …")
 		return lines[:rows]

@@ -130,10 +130,11 @@ func Value(unit metrics.Unit, v float64) string {
 // Signal writes a signal's value in its unit, after a ~ if it is an estimate.
 func Signal(s metrics.Signal, v float64) string {
 	info := s.Info()
-	if info.Estimate && known(v) {
-		return "~" + Value(info.Unit, v)
+	text := Value(info.Unit, v)
+	if info.Estimate && known(v) && text[0] != '<' {
+		return "~" + text
 	}
-	return Value(info.Unit, v)
+	return text
 }
 
 // Clean makes outside text safe to print on one line. Line breaks and tabs

@@ -1,0 +1,174 @@
+package dashboard
+
+import (
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"stormtop/recipes"
+)
+
+func TestReplayControls(t *testing.T) {
+	s := replaying(t, diagnose(roundsOf(t, loop)))
+	s.Update(tickMsg{s.run})
+	s.expectAt(1)
+	stale := tickMsg{s.run}
+	s.typeKeys(">>>>>")
+	s.expect("replay 30×")
+	s.Update(stale)
+	s.Update(tickMsg{s.run})
+	s.expectAt(5)
+	s.typeKeys("space")
+	s.Update(tickMsg{s.run})
+	s.expectAt(5)
+
+	for _, c := range []struct {
+		keys string
+		at   int
+	}{
+		{"..,", 6}, {"right", 16}, {"left left", 0}, {"t90s enter", 90}, {"t-1m enter", 30}, {"t+5x backspace s enter", 35},
+		{"t12:37:52 enter", 120}, {"tnoon-ish enter", 120}, {"t10s esc", 120}, {"g", 0},
+	} {
+		s.typeKeys(c.keys)
+		s.expectAt(c.at)
+	}
+	s.typeKeys("t9h enter")
+	s.expect("The history runs from 2026-12-25 12:35:51 UTC for ")
+}
+
+func TestJumpsBetweenFindings(t *testing.T) {
+	s := replaying(t, diagnose(roundsOf(t, loop)))
+	var stops []int
+	for s.typeKeys("]"); !strings.Contains(s.text(), "No later finding"); s.typeKeys("]") {
+		stops = append(stops, s.sample)
+	}
+	s.expect("METASTABLE RETRY LOOP")
+	if len(stops) < 3 {
+		t.Fatalf("stopped at %v", stops)
+	}
+	s.typeKeys("[")
+	if want := stops[len(stops)-2]; s.sample != want {
+		t.Errorf("went back to %d, want %d", s.sample, want)
+	}
+	s.typeKeys("g6 enter")
+	s.expect("METASTABLE RETRY LOOP", "What to do")
+}
+
+// A replay reads snapshots back from disk and has the future in its history. Neither may show.
+func TestReplayShowsWhatLiveShowed(t *testing.T) {
+	snapshots := diagnose(roundsOf(t, loop))
+	live, replay := watching(t, snapshots[:101]), replaying(t, snapshots)
+	live.typeKeys("space")
+	replay.typeKeys("t100s enter")
+	body := func(s session) string {
+		lines := strings.Split(s.View(), "\n")
+		return strings.Join(lines[2:len(lines)-2], "\n")
+	}
+	for _, key := range strings.Fields("1 2 3 4 7 d e") {
+		live.typeKeys(key)
+		replay.typeKeys(key)
+		if body(live) != body(replay) {
+			t.Errorf("after %s, live shows\n%s\nand replay\n%s", key, live.text(), replay.text())
+		}
+	}
+}
+
+func TestPauseHoldsTheScreenWhileTheFeedGoesOn(t *testing.T) {
+	snapshots := diagnose(roundsOf(t, loop))
+	s := watching(t, snapshots[:31])
+	s.typeKeys("space")
+	s.feed(snapshots[31:151])
+	s.expect("HEALTHY", "paused 2m ago")
+	s.typeKeys("right")
+	s.expectAt(40)
+	s.typeKeys("space")
+	s.expect("METASTABLE RETRY LOOP", "live")
+	s.typeKeys("left")
+	s.expect("paused 10s ago")
+	s.typeKeys("right right")
+	s.expect("live")
+}
+
+func TestFleetDrillDown(t *testing.T) {
+	s := watching(t, diagnose(fleetOf(t, 2, "steady", "overload")))
+	s.expect("2 pools", "4 engines", "OVERLOAD", "▶ overload")
+	s.typeKeys("down enter")
+	s.expect("HEALTHY", "+1 pool in trouble")
+	s.typeKeys("esc pgdown enter")
+	s.expect("HEALTHY", "▶ steady-1:8000")
+	s.typeKeys("enter")
+	s.expect("vllm:num_requests_waiting")
+	s.typeKeys("esc esc")
+	s.expect("OVERLOAD", "4 engines")
+}
+
+func TestSelectionStaysOnItsRow(t *testing.T) {
+	var l list
+	key := func(name string) any { return name }
+	setRows(&l, []string{"a", "b", "c"}, key)
+	l.move(1)
+	if got := setRows(&l, []string{"c", "a", "b"}, key); got != 2 {
+		t.Errorf("row %d is selected, want b's", got)
+	}
+	if got := setRows(&l, []string{"a"}, key); got != 0 {
+		t.Errorf("row %d of one is selected", got)
+	}
+}
+
+func TestFailuresAreShownAndPrintedOnExit(t *testing.T) {
+	s := watching(t, diagnose(roundsOf(t, "restart"))[:70])
+	s.Warn("recording stopped: disk full")
+	s.Update(savedMsg{err: errors.New("read-only file system")})
+	s.expect("! recording stopped: disk full", "Not saved: read-only file system")
+	var out, errOut strings.Builder
+	s.printFarewell(&out, &errOut)
+	if !strings.Contains(out.String(), "No data from: 127.0.0.1:") || errOut.String() != "stormtop: warning: recording stopped: disk full\n" {
+		t.Errorf("printed %q and %q", &out, &errOut)
+	}
+}
+
+func TestLoadingShowsProgress(t *testing.T) {
+	s := newSession(t, Options{Replay: true, Name: "night.storm"})
+	s.Progress(250, 1000)
+	s.feed(nil)
+	s.expect("Loading night.storm", "█░", "25%")
+}
+
+// BenchmarkSeek jumps to a random time in 24 hours at 1 s, and draws the frame at 200x60.
+func BenchmarkSeek(b *testing.B) {
+	const day = 24 * 60 * 60
+	incident, s := diagnose(roundsOf(b, loop)), newSession(b, Options{Replay: true})
+	for i := range day {
+		snapshot := *incident[i%len(incident)]
+		snapshot.Time = incident[0].Time.Add(time.Duration(i) * time.Second)
+		s.feed([]*recipes.Snapshot{&snapshot})
+	}
+	s.Update(loadedMsg{})
+	s.resize(200, 60)
+	random := rand.New(rand.NewPCG(7, 8))
+	var slowest time.Duration
+	for b.Loop() {
+		s.zoom = random.IntN(len(zooms))
+		s.prompt = &prompt{text: []rune((time.Duration(random.IntN(day)) * time.Second).String()), submit: s.seekTyped}
+		began := time.Now()
+		s.typeKeys("enter")
+		slowest = max(slowest, time.Since(began))
+	}
+	b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+}
+
+// BenchmarkKey is the work between a key and its frame.
+func BenchmarkKey(b *testing.B) {
+	for name, s := range map[string]session{
+		"node":        watching(b, diagnose(roundsOf(b, loop))),
+		"200-engines": watching(b, diagnose(fleetOf(b, 100, "steady", "overload"))),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				s.typeKeys("down")
+			}
+		})
+	}
+}
