@@ -58,8 +58,10 @@ func (s *Snapshot) doubt() string {
 		return s.Headline().Summary
 	}
 	for i := range s.Pools {
-		if name := s.Pools[i].Name; s.PoolVerdict(name) == Unknown {
-			return "Too little is known about " + name + "."
+		if pool := &s.Pools[i]; s.PoolVerdict(pool.Name) == Unknown {
+			return "Too little is known about " + pool.Name + "."
+		} else if pool.Window < pool.Hold {
+			return fmt.Sprintf("%s of data is too little for %s; it takes at least %s.", period(pool.Window), pool.Name, period(pool.Hold))
 		}
 	}
 	return ""

@@ -73,6 +73,7 @@ type Incident struct {
 
 	TriggerPassed time.Time // when the last of Triggers reverted; zero unless all did
 	FirstSign     string    // the first finding, in words
+	Blurred       bool      // clients may have retried, which looks like more calls until the prefix cache shows it
 	Repeated      bool      // a finding says that calls ran more than once
 
 	// Main is the finding that best explains the others. Sustained averages the
@@ -84,7 +85,7 @@ type Incident struct {
 
 	Ending Ending
 	Relief []Change // what had changed when it ended, besides the trigger passing
-	Final  Moment
+	Final  Moment   // after the calm that followed it, or else the last that was seen
 
 	Totals  Totals
 	Margins Margins
@@ -155,6 +156,7 @@ type Totals struct {
 	Tokens, WastedTokens                 Total
 
 	LostShare, WastedShare float64 // over the time in which both terms were known
+	Inflated               bool    // Calls and LostCalls may include many retries by clients
 }
 
 // A Total is a rate summed over the time in which it was known.

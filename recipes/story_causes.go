@@ -42,133 +42,79 @@ func (f storyFactor) exceeds(high, low float64, window time.Duration) bool {
 func (f storyFactor) mean(samples []storySample) float64 {
 	var mean integral
 	for i := range samples {
-		mean.add(f.of(&samples[i]), samples[i].window.Seconds())
+		mean.add(f.of(&samples[i]), samples[i].weight())
 	}
 	return mean.sum / mean.seconds
 }
 
-// rise finds a step up from the baseline that began by the deadline. A step
-// seen through a moving window is a ramp, half-way up when the step is at the
-// window's middle, so that is where its start and end are read.
-func (f storyFactor) rise(baseline, after []storySample, deadline time.Time) (Change, bool) {
-	change, peak := Change{Factor: f.Factor, Before: f.mean(baseline)}, -1
-	for i := range after {
-		if s := &after[i]; !s.time.After(deadline.Add(s.window)) && f.of(s) > change.After {
+// rise finds a step up from the baseline that began by the deadline. Its height
+// is the highest window's or, if it lasts, the mean of the next few, since the
+// highest of many noisy windows is too high.
+func (f storyFactor) rise(before float64, samples []storySample, deadline time.Time) (Change, bool) {
+	change, peak := Change{Factor: f.Factor, Before: before}, -1
+	for i := range samples {
+		if s := &samples[i]; !s.time.After(deadline.Add(s.window)) && f.of(s) > change.After {
 			change.After, peak = f.of(s), i
 		}
 	}
-	if peak < 0 || !f.exceeds(change.After, change.Before, after[peak].window) {
+	if peak < 0 || !f.exceeds(change.After, before, samples[peak].window) {
 		return Change{}, false
 	}
-	half := (change.Before + change.After) / 2
-	first := peak
-	for first > 0 && f.of(&after[first-1]) > half {
+	f.date(&change, samples, peak)
+	if window := samples[peak].window; change.Length() > 2*window {
+		from := sampleAt(samples, change.From.Add(window))
+		to := min(sampleAt(samples, change.To), sampleAt(samples, change.From.Add(4*window)))
+		change.After = f.mean(samples[from : to+1])
+		f.date(&change, samples, peak)
+	}
+	return change, !change.From.After(deadline) && change.After > f.ratio*before
+}
+
+// earlyRise is rise for a load that retries will soon inflate. It reads only the
+// window that ends at cutoff, and takes the step to be at began, so that
+// height = baseline + (mean - baseline) x window / (cutoff - began).
+func (f storyFactor) earlyRise(before float64, samples []storySample, began, cutoff time.Time) (Change, bool) {
+	at := sampleAt(samples, cutoff)
+	for at > 0 && !metrics.Known(f.of(&samples[at])) {
+		at--
+	}
+	s := &samples[at]
+	seen := min(max(s.time.Sub(began), s.window/4), s.window)
+	change := Change{Factor: f.Factor, Before: before, After: before + (f.of(s)-before)*s.window.Seconds()/seen.Seconds()}
+	f.date(&change, samples, at)
+	change.From = began
+	return change, f.exceeds(f.of(s), before, s.window)
+}
+
+// date sets the span of the step that the sample at inside is part of. Seen
+// through a moving window a step is a ramp, half-way up when the step is at the
+// window's middle, so that is where its start and end are read.
+func (f storyFactor) date(change *Change, samples []storySample, inside int) {
+	half, last := (change.Before+change.After)/2, &samples[len(samples)-1]
+	first := inside
+	for first > 0 && f.of(&samples[first-1]) > half {
 		first--
 	}
-	change.Span = Span{after[first].middle(), after[len(after)-1].time}
-	// It has reverted once it stays down for a window, or to the end.
+	change.Span, change.Reverted = Span{samples[first].middle(), last.time}, false
+
+	// It has reverted once it stays down for a window.
 	var low *storySample
-	for i := peak; i < len(after) && (low == nil || after[i].time.Sub(low.time) < low.window); i++ {
-		if v := f.of(&after[i]); v > half {
+	for i := inside; i < len(samples) && !change.Reverted; i++ {
+		switch s := &samples[i]; {
+		case !(f.of(s) <= half):
 			low = nil
-		} else if low == nil && metrics.Known(v) {
-			low = &after[i]
+		case low == nil:
+			low = s
+		case s.time.Sub(low.time) >= low.window:
+			change.To, change.Reverted = low.middle(), true
 		}
 	}
-	if low != nil && after[len(after)-1].time.Sub(low.time) >= low.window/2 {
-		change.To, change.Reverted = low.middle(), true
-	}
-	return change, !change.From.After(deadline)
 }
 
-// tellOpening fills in the baseline, triggers, start and tipping point, and
-// returns the tally at the start.
-func (n *incidentNarrator) tellOpening(in *Incident) *tally {
-	calm := n.calmSamples()
-	baseline, after := n.opening[:calm], n.opening[calm:]
-	in.From = n.noticed
-	if in.Earlier {
-		in.From, after = n.opening[0].time, n.opening
-	} else if calm > 0 && baseline[calm-1].time.Sub(baseline[0].time) >= shortestWatch {
-		var mean meanSignals
-		for i := range baseline {
-			mean.add(&baseline[i].signals)
-		}
-		in.Baseline = &Period{Span{baseline[0].time, baseline[calm-1].time}, mean.value()}
-		in.Triggers = n.triggers(baseline, after)
-	}
-	if len(in.Triggers) > 0 && in.Triggers[0].From.Before(in.From) {
-		in.From = in.Triggers[0].From
-	}
-	if len(in.Triggers) > 0 && !slices.ContainsFunc(in.Triggers, func(c Change) bool { return !c.Reverted }) {
-		in.TriggerPassed = slices.MaxFunc(in.Triggers, func(a, b Change) int { return a.To.Compare(b.To) }).To
-	}
-	in.Tipping = tippingMoment(in, after)
-	if in.Earlier {
-		return &n.opening[0].tally
-	}
-	start := slices.IndexFunc(n.opening, func(s storySample) bool { return !s.time.Before(in.From) })
-	return &n.opening[max(start-1, 0)].tally
-}
-
-// calmSamples is how many of the opening's samples precede the trouble: they
-// end half a window before it was noticed, and before the queue last rose above its median.
-func (n *incidentNarrator) calmSamples() int {
-	calm := 0
-	var queues []float64
-	for ; calm < len(n.opening) && n.opening[calm].time.Before(n.noticed); calm++ {
-		queues = append(queues, n.opening[calm].signals[metrics.TotalQueueDepth])
-	}
-	if calm == 0 {
-		return 0
-	}
-	usual := slices.Sorted(slices.Values(queues))[calm/2]
-	limit := n.noticed.Add(-n.opening[calm-1].window / 2)
-	for calm > 0 && (queues[calm-1] > usual || n.opening[calm-1].time.After(limit)) {
-		calm--
-	}
-	return calm
-}
-
-func (n *incidentNarrator) triggers(baseline, after []storySample) (found []Change) {
-	load := demandFactor
-	if !metrics.Known(load.mean(baseline)) {
-		load = attemptsFactor
-	}
-	for _, f := range []storyFactor{load, slowdownFactor, answerFactor, promptFactor} {
-		// Lengths are seen only as requests end, so allow a little lateness.
-		if change, ok := f.rise(baseline, after, n.noticed.Add(after[0].window/2)); ok {
-			found = append(found, change)
-		}
-	}
-	slices.SortStableFunc(found, func(a, b Change) int { return a.From.Compare(b.From) })
-	return found
-}
-
-// tippingMoment is when, behind a queue, a twentieth more of the arrivals than
-// usual were abandoned or answered too late.
-func tippingMoment(in *Incident, samples []storySample) *Moment {
-	if in.Earlier {
-		return nil
-	}
-	missed := func(s *metrics.Signals) (share float64) {
-		for _, part := range []float64{s[metrics.AbandonRate] / s[metrics.ArrivalRate], s[metrics.LateShare]} {
-			if metrics.Known(part) {
-				share += part
-			}
-		}
-		return share
-	}
-	usual := 0.0
-	if in.Baseline != nil {
-		usual = missed(&in.Baseline.Signals)
-	}
-	for i := range samples {
-		if s := &samples[i]; s.signals[metrics.TotalQueueDepth] > 0 && missed(&s.signals) > usual+0.05 {
-			return new(s.moment())
-		}
-	}
-	return nil
+// sampleAt is the index of the first sample at or after t, or else of the last.
+func sampleAt(samples []storySample, t time.Time) int {
+	i, _ := slices.BinarySearchFunc(samples, t, func(s storySample, t time.Time) int { return s.time.Compare(t) })
+	return min(i, len(samples)-1)
 }
 
 // relief compares the incident's last sample with a typical one or, where a

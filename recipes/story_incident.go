@@ -20,7 +20,7 @@ const (
 // An incidentNarrator follows one incident from its first finding.
 type incidentNarrator struct {
 	incident Incident
-	noticed  time.Time // when the first finding's condition began
+	noticed  time.Time // when the first finding was raised, or a stalled engine fell silent
 	opening  []storySample
 	chart    storyChart
 	courses  []*findingCourse
@@ -53,15 +53,24 @@ type keptSnapshot struct {
 	sample storySample
 }
 
-func newIncidentNarrator(s *Snapshot, pool string, before []storySample) *incidentNarrator {
-	n := &incidentNarrator{incident: Incident{Pool: pool}, noticed: s.Time, opening: slices.Clone(before)}
+// troubledBy reports whether a finding opens an incident or keeps it open. A
+// restart is shown for a while afterwards, but takes only a moment.
+func (s *Snapshot) troubledBy(f Finding) bool {
+	return f.Severity > Info && (f.ID != restarted.ID || f.Since.Equal(s.Time))
+}
+
+// newIncidentNarrator starts from the pool's calm samples. The pool has been followed since began.
+func newIncidentNarrator(s *Snapshot, pool *metrics.Pool, began time.Time, before []storySample) *incidentNarrator {
+	n := &incidentNarrator{incident: Incident{Pool: pool.Name}, noticed: s.Time, opening: slices.Clone(before)}
 	for _, f := range s.Findings {
-		if f.Pool == pool && f.Severity > Info {
+		if f.Pool == pool.Name && s.troubledBy(f) {
 			n.incident.FirstSign = cmp.Or(n.incident.FirstSign, s.Explain(f).Summary)
-			n.incident.Earlier = n.incident.Earlier || f.Earlier
-			if f.Since.Before(n.noticed) {
-				n.noticed = f.Since
-			}
+			n.incident.Earlier = n.incident.Earlier || f.Earlier || f.Since.Before(began)
+		}
+	}
+	for i := range pool.Engines {
+		if silence := pool.Engines[i].Silence; silence.Stalled() && s.Time.Add(-silence.For).Before(n.noticed) {
+			n.noticed = s.Time.Add(-silence.For)
 		}
 	}
 	for i := range before {
@@ -79,7 +88,7 @@ func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySam
 	n.active = false
 	var ahead *findingCourse // the first in this snapshot, which explains the others
 	for _, f := range s.Findings {
-		if f.Pool != pool.Name || f.Severity == Info && f.ID != "recovering" {
+		if f.Pool != pool.Name || !s.troubledBy(f) && f.ID != recovering.ID {
 			continue
 		}
 		n.active = true
@@ -93,7 +102,7 @@ func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySam
 	}
 	if !n.active {
 		n.seenCalm = n.seenCalm || verdict != Unknown
-		if !sample.middle().After(n.last.time) {
+		if sample.time.Sub(n.last.time) <= sample.window { // its rates still hold some of the incident
 			n.endTally = sample.tally
 		}
 		return false
@@ -129,7 +138,7 @@ func (n *incidentNarrator) follow(s keptSnapshot, f Finding) *findingCourse {
 	course.whole.extend(f, s.Time)
 	(*episodes)[course.episode].extend(f, s.Time)
 	course.seen = s.Time
-	course.mean.add(&s.pool.Signals)
+	course.mean.add(&s.sample)
 	if course.samples++; bits.OnesCount(course.samples) == 1 {
 		course.typical, course.candidate = course.candidate, s
 	}
@@ -151,12 +160,13 @@ func (n *incidentNarrator) settled(sample *storySample) bool {
 // the ending if the incident was active in it.
 func (n *incidentNarrator) finish(latest *storySample, ifActive Ending) Incident {
 	in := n.incident
-	in.Chart, in.Final = n.chart.points(), n.last.moment()
+	in.Chart, in.Final = n.chart.points(), latest.moment()
 	in.Main, in.Sustained = n.main.whole, Period{Span{n.main.whole.Since, n.main.whole.Until}, n.main.mean.value()}
 	if !n.peak.Time.IsZero() {
 		in.Peak = new(n.peak)
 	}
-	in.Repeated = slices.ContainsFunc(in.Episodes, func(e Episode) bool { return e.ID == "retry-storm" || e.ID == "duplicate-execution" })
+	in.Repeated = slices.ContainsFunc(in.Episodes, func(e Episode) bool { return e.ID == retryStorm.ID || e.ID == duplicateExecution.ID })
+	in.Blurred = n.main.typical.sample.blurred
 	start := n.tellOpening(&in)
 	n.explain(&in)
 	in.To = n.last.time
@@ -178,12 +188,24 @@ func (n *incidentNarrator) explain(in *Incident) {
 	s := n.main.typical
 	f := s.Findings[slices.IndexFunc(s.Findings, func(f Finding) bool { return f.Pool == in.Pool && f.ID == in.Main.ID })]
 	in.Explanation, in.ExplainedAt, in.Blind = s.Explain(f), s.Time, s.pool.Blind
+	in.Margins = marginsOf(in, s.pool, s.Hints)
+}
 
-	unknown := metrics.Unknown()
-	in.Margins = Margins{float64(len(s.pool.Engines)), unknown, unknown, unknown}
+// marginsOf plans for the pool as it was in the incident.
+func marginsOf(in *Incident, pool *metrics.Pool, hints metrics.Hints) Margins {
+	// In a loop nearly every call uses all its tries, so they can be counted.
+	if ratio := pool.Signals[metrics.ExecutionsPerCall]; hints.ClientAttempts == 0 && in.Main.ID == metastableLoop.ID && pool.Retries.Counted && ratio >= 1.5 {
+		hints.ClientAttempts = int(math.Round(ratio))
+	}
+	plan := NewPlan(pool, hints, Goal{})
+	m := Margins{float64(plan.Engines), metrics.Unknown(), plan.TippingQueue, metrics.Unknown()}
+	if in.Repeated && in.Peak != nil && plan.Attempts > 1 {
+		m.SelfHealingRate = plan.HealingRate
+	}
 	for _, trigger := range in.Triggers {
 		if trigger.Factor == Demand {
-			in.Margins.EnginesForPeak = math.Ceil(in.Margins.Engines * trigger.After / s.pool.Signals[metrics.Capacity])
+			m.EnginesForPeak = math.Ceil(m.Engines * trigger.After / plan.Low)
 		}
 	}
+	return m
 }

@@ -45,12 +45,6 @@ func (n *Narrator) Add(s *Snapshot) {
 	for i := range s.Pools {
 		n.addPool(s, &s.Pools[i], step)
 	}
-	// An engine that never answered is down without belonging to a pool.
-	for _, f := range s.Findings {
-		if p := n.pools[f.Pool]; p == nil || p.latest != s {
-			n.addPool(s, &metrics.Pool{Name: f.Pool, Signals: metrics.NoSignals()}, step)
-		}
-	}
 }
 
 // longestStep separates a few late scrapes from a hole in the recording.
@@ -103,9 +97,7 @@ func (n *Narrator) keep(incident Incident) {
 func (n *Narrator) Story() *Story {
 	story := &n.story
 	for _, p := range n.pools {
-		if pool := p.finish(story.To); pool.Engines > 0 {
-			story.Pools = append(story.Pools, pool)
-		}
+		story.Pools = append(story.Pools, p.finish(story.To))
 	}
 	story.Inconclusive = len(story.Pools) == 0 || story.Length() < shortestWatch ||
 		slices.ContainsFunc(story.Pools, func(p PoolStory) bool { return p.mostlyUnknown() })

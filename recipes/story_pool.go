@@ -18,6 +18,8 @@ type storySample struct {
 	signals          metrics.Signals
 
 	answerTokens, promptTokens, engines float64
+	calls, lostCalls                    float64 // a second
+	blurred                             bool    // some of the calls may be clients' retries
 
 	tally tally // up to the middle of the window
 }
@@ -25,13 +27,15 @@ type storySample struct {
 // middle is the moment that the sample's rates describe best.
 func (s *storySample) middle() time.Time { return s.time.Add(-s.window / 2) }
 
+func (s *storySample) weight() float64 { return max(s.window, s.interval, time.Millisecond).Seconds() }
+
 func (s *storySample) moment() Moment { return Moment{s.time, s.signals} }
 
 // A poolNarrator follows one pool and cuts its findings into incidents.
 type poolNarrator struct {
-	story  PoolStory
-	keep   func(Incident)
-	latest *Snapshot
+	story PoolStory
+	keep  func(Incident)
+	began time.Time
 
 	mean    meanSignals
 	chart   storyChart
@@ -42,27 +46,28 @@ type poolNarrator struct {
 }
 
 func newPoolNarrator(name string, began time.Time, keep func(Incident)) *poolNarrator {
-	return &poolNarrator{story: PoolStory{Name: name, Verdicts: map[string]time.Duration{}}, keep: keep, tallied: began}
+	return &poolNarrator{story: PoolStory{Name: name, Verdicts: map[string]time.Duration{}}, keep: keep, began: began, tallied: began}
 }
 
 func (p *poolNarrator) add(s *Snapshot, pool *metrics.Pool, step time.Duration) {
-	if p.latest != nil && s.Time.Sub(p.latest.Time) > longestStep(s.Interval) {
+	if !p.last.time.IsZero() && s.Time.Sub(p.last.time) > longestStep(s.Interval) {
 		p.interrupt(s.Time)
 	}
-	p.latest = s
 	verdict := s.PoolVerdict(pool.Name)
-	p.story.Verdicts[verdict] += step
+	if step > 0 {
+		p.story.Verdicts[verdict] += step
+	}
 	p.story.Product, p.story.Proxy = cmp.Or(pool.Product, p.story.Product), cmp.Or(pool.Proxy, p.story.Proxy)
 	p.story.Engines = max(p.story.Engines, len(pool.Engines))
 	p.story.Blind = pool.Blind
 
 	sample := p.sample(s, pool)
-	p.mean.add(&sample.signals)
+	p.mean.add(sample)
 	p.chart.add(sample)
 
-	troubled := slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool.Name && f.Severity > Info })
+	troubled := slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool.Name && s.troubledBy(f) })
 	if troubled && p.open == nil {
-		p.open = newIncidentNarrator(s, pool.Name, p.recent)
+		p.open = newIncidentNarrator(s, pool, p.began, p.recent)
 	}
 	if p.open != nil {
 		if p.open.add(s, pool, sample, verdict) {
@@ -90,13 +95,14 @@ func (p *poolNarrator) sample(s *Snapshot, pool *metrics.Pool) *storySample {
 		engines:      float64(len(pool.Engines)),
 		tally:        p.last.tally,
 	}
+	p.last.setCalls(pool, s.Routes)
 	p.tallyUntil(p.last.middle())
 	return &p.last
 }
 
 func (p *poolNarrator) tallyUntil(t time.Time) {
 	if t.After(p.tallied) {
-		p.last.tally.add(&p.last.signals, t.Sub(p.tallied))
+		p.last.tally.add(&p.last, t.Sub(p.tallied))
 		p.tallied = t
 	}
 }
@@ -108,8 +114,8 @@ func (p *poolNarrator) interrupt(resumed time.Time) {
 	if p.open != nil && resumed.Sub(p.last.time) > calmBetweenIncidents {
 		p.close(OutOfSight)
 	}
-	p.last.signals, p.recent = metrics.NoSignals(), p.recent[:0]
-	p.tallyUntil(resumed)
+	p.last.tally[tallyTime].add(1, resumed.Sub(p.tallied).Seconds())
+	p.tallied, p.recent = resumed, p.recent[:0]
 }
 
 // close ends the open incident; ifActive is its ending if its findings never cleared.

@@ -6,14 +6,16 @@ import (
 	"stormtop/metrics"
 )
 
-// A meanSignals averages each signal over the samples in which it was known.
-type meanSignals struct{ sum, count metrics.Signals }
+// A meanSignals averages each signal over the samples in which it was known. A
+// sample weighs as much as its window, since the first ones cover only seconds.
+type meanSignals struct{ sum, weight metrics.Signals }
 
-func (m *meanSignals) add(signals *metrics.Signals) {
-	for i, v := range signals {
+func (m *meanSignals) add(sample *storySample) {
+	weight := sample.weight()
+	for i, v := range sample.signals {
 		if metrics.Known(v) {
-			m.sum[i] += v
-			m.count[i]++
+			m.sum[i] += weight * v
+			m.weight[i] += weight
 		}
 	}
 }
@@ -21,13 +23,13 @@ func (m *meanSignals) add(signals *metrics.Signals) {
 func (m *meanSignals) merge(other *meanSignals) {
 	for i := range m.sum {
 		m.sum[i] += other.sum[i]
-		m.count[i] += other.count[i]
+		m.weight[i] += other.weight[i]
 	}
 }
 
 func (m *meanSignals) value() (mean metrics.Signals) {
 	for i := range mean {
-		mean[i] = m.sum[i] / m.count[i]
+		mean[i] = m.sum[i] / m.weight[i]
 	}
 	return mean
 }
@@ -64,7 +66,7 @@ func (c *storyChart) add(sample *storySample) {
 	for len(c.means) <= at {
 		c.means = append(c.means, meanSignals{})
 	}
-	c.means[at].add(&sample.signals)
+	c.means[at].add(sample)
 }
 
 func (c *storyChart) points() []Point {
@@ -88,7 +90,8 @@ func (i *integral) add(rate, seconds float64) {
 
 // The rates that a tally sums.
 const (
-	tallyTime = iota
+	tallyTime    = iota
+	tallyBlurred // calls while some may have been retries
 	tallyCalls
 	tallyLost
 	tallyLostOf // calls while their failing share was known
@@ -103,26 +106,58 @@ const (
 // span are the difference of two tallies.
 type tally [tallyRates]integral
 
-// add counts the signals as having held for d. Lost calls are calls x failing
-// share, repeats are n x calls x (executions per call - 1), and wasted tokens
-// are output tokens x wasted share.
-func (t *tally) add(s *metrics.Signals, d time.Duration) {
-	seconds := d.Seconds()
+// add counts the sample's rates as having held for d. Repeats are arrivals x
+// (1 - 1 / executions per call), and waste is output tokens x wasted share.
+func (t *tally) add(sample *storySample, d time.Duration) {
+	s, seconds := &sample.signals, d.Seconds()
 	t[tallyTime].add(1, seconds)
-	t.addShare(tallyCalls, s[metrics.CallRate], s[metrics.FailedShare], seconds)
-	t.addShare(tallyTokens, s[metrics.OutputTokenRate], s[metrics.WastedShare], seconds)
-	t[tallyRepeats].add(s[metrics.ArrivalRate]*(1-1/s[metrics.ExecutionsPerCall]), seconds)
+	if sample.blurred {
+		t[tallyBlurred].add(sample.calls, seconds)
+	}
+	t.addPart(tallyCalls, sample.calls, sample.lostCalls, seconds)
+	t.addPart(tallyTokens, s[metrics.OutputTokenRate], partOf(s[metrics.OutputTokenRate], s[metrics.WastedShare]), seconds)
+	t[tallyRepeats].add(partOf(s[metrics.ArrivalRate], 1-1/s[metrics.ExecutionsPerCall]), seconds)
 }
 
-// addShare adds to the integral at whole and the two that follow it.
-func (t *tally) addShare(whole int, rate, share, seconds float64) {
-	if rate == 0 {
-		share = 0 // unknown, but of nothing
+// addPart adds to the integral at the given index and the two that follow it.
+func (t *tally) addPart(at int, whole, part, seconds float64) {
+	t[at].add(whole, seconds)
+	if metrics.Known(whole + part) {
+		t[at+1].add(part, seconds)
+		t[at+2].add(whole, seconds)
 	}
-	t[whole].add(rate, seconds)
-	if metrics.Known(share) {
-		t[whole+1].add(rate*share, seconds)
-		t[whole+2].add(rate, seconds)
+}
+
+// partOf is rate x share. Even an unknown share of nothing is nothing.
+func partOf(rate, share float64) float64 {
+	if rate == 0 {
+		return 0
+	}
+	return rate * share
+}
+
+// setCalls sets the calls a second, and those that fail. A proxy counts failures
+// as they happen, even while the engines are down, but it takes each retry by a
+// client for one more call. Otherwise they are calls x failing share.
+func (s *storySample) setCalls(pool *metrics.Pool, routes []metrics.RouteState) {
+	var counted struct{ routes, calls, failures float64 }
+	for i := range routes {
+		if r := &routes[i]; r.Pool == pool.Name && r.Mismatch == "" {
+			counted.routes++
+			counted.calls += r.Calls
+			counted.failures += r.Failures
+		}
+	}
+	s.calls = pool.Signals[metrics.CallRate]
+	s.lostCalls = partOf(s.calls, pool.Signals[metrics.FailedShare])
+	arriving := pool.Signals[metrics.ArrivalRate] / pool.Signals[metrics.SamplesPerCall]
+
+	// A proxy's own retries resend prompts too, so they can pass for the clients'.
+	proxyRetries := counted.routes > 0 && arriving > 1.25*counted.calls
+	clientsRetry := pool.Retries.Source != 0 && pool.Retries.Source != metrics.ProxyRetries && !proxyRetries
+	s.blurred = clientsRetry || metrics.Known(arriving) && !metrics.Known(s.calls)
+	if counted.routes > 0 && !s.blurred && metrics.Known(counted.calls+counted.failures) {
+		s.calls, s.lostCalls = counted.calls, counted.failures
 	}
 }
 
@@ -137,6 +172,7 @@ func (t *tally) since(earlier *tally) Totals {
 	return Totals{
 		Calls: total(tallyCalls), LostCalls: total(tallyLost), RepeatedExecutions: total(tallyRepeats),
 		Tokens: total(tallyTokens), WastedTokens: total(tallyWasted),
+		Inflated:    total(tallyBlurred).Sum > total(tallyCalls).Sum/20,
 		LostShare:   total(tallyLost).Sum / total(tallyLostOf).Sum,
 		WastedShare: total(tallyWasted).Sum / total(tallyWastedOf).Sum,
 	}

@@ -209,7 +209,7 @@ func (c *chart) addPanel(title string, height float64, signals []metrics.Signal,
 // roundUp returns a round number, at least v, whose half is round too.
 func roundUp(v float64) float64 {
 	scale := math.Pow(10, math.Floor(math.Log10(max(v, 0.1))))
-	tops := []float64{1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10}
+	tops := []float64{1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10}
 	i, _ := slices.BinarySearch(tops[:len(tops)-1], v/scale)
 	return tops[i] * scale
 }

@@ -21,17 +21,17 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 	t.paragraph("Baseline", t.baseline(in))
 	t.paragraph("Trigger", t.trigger(in))
 	t.paragraph("Tipping point", t.tipping(in))
-	t.paragraph("What sustained it", fmt.Sprintf("%s, %s, from %s. The diagnosis at %s: \"%s\"",
-		in.Main.Title, in.Main.Confidence, t.clock(in.Main.Since), t.clock(in.ExplainedAt), in.Explanation.Summary))
+	t.paragraph("What sustained it", fmt.Sprintf("%s (%s). As diagnosed at %s: \"%s\"",
+		in.Main.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
 	t.list(false, in.Explanation.Evidence)
 	t.paragraph("How it ended", t.ending(in))
-	t.paragraph("Cost", cost(in.Totals), repeats(in))
+	t.paragraph("Cost", cost(in.Totals), repeats(in), overcount(in))
 	t.table(comparison(in))
 
 	t.heading(level, "What would have prevented it")
 	t.list(false, margins(in))
 	if len(in.Explanation.Remedies) > 0 {
-		t.paragraph("", "The remedies that applied at "+t.clock(in.ExplainedAt)+", in order:")
+		t.paragraph("", "What stormtop advised at "+t.clock(in.ExplainedAt)+", in order:")
 		t.list(true, in.Explanation.Remedies)
 	}
 
@@ -45,33 +45,43 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 
 func (t *teller) summary(in *recipes.Incident) string {
 	length := format.Duration(in.Length())
-	if in.Earlier || in.Ending == recipes.Ongoing || in.Ending == recipes.OutOfSight {
+	if in.Earlier || !ended(in) {
 		length = "at least " + length
 	}
-	text := fmt.Sprintf("A %s incident of %s", in.Main.Severity, length)
+	this := "This critical incident"
+	if in.Main.Severity < recipes.Critical {
+		this = "This warning-level incident"
+	}
+	began := this + " began at " + t.clock(in.From)
 	switch {
 	case in.Earlier:
-		text += ", already under way at " + t.clock(in.From) + "."
+		began = this + " was already under way at " + t.clock(in.From)
 	case len(in.Triggers) > 0:
-		text += fmt.Sprintf(" began at %s, when %s.", t.clock(in.From), change(in.Triggers[0]))
-	default:
-		text += " began at " + t.clock(in.From) + "."
+		began += ", when " + change(in.Triggers[0]) + ","
+	}
+	text := fmt.Sprintf("%s and lasted %s.", began, length)
+	if in.Length() == 0 {
+		text = began + "."
 	}
 	if passed := in.TriggerPassed; !passed.IsZero() && in.To.After(passed) {
-		text += fmt.Sprintf(" The trigger passed after %s, and the trouble outlasted it by %s.", format.Duration(passed.Sub(in.From)), format.Duration(in.To.Sub(passed)))
+		text += fmt.Sprintf(" The trigger had passed after about %s.", format.Duration(passed.Sub(in.From)))
 	}
-	if lost := in.Totals.LostCalls; lost.Sum >= 0.5 {
-		text += fmt.Sprintf(" It cost %s calls (%s).", estimate(lost), format.Share(in.Totals.LostShare))
+	if lost := in.Totals.LostCalls; lost.Sum >= 0.5 && lost.Coverage >= mostOfTheTime {
+		text += fmt.Sprintf(" It cost %s calls (%s).", lostCalls(in.Totals), format.Share(in.Totals.LostShare))
 	}
 	if in.Ending == recipes.Ongoing {
-		text += " It had not ended when the data does."
+		text += " The period ends before it does."
 	}
 	return text
 }
 
+func ended(in *recipes.Incident) bool {
+	return in.Ending == recipes.Recovered || in.Ending == recipes.AfterRestart
+}
+
 func (t *teller) baseline(in *recipes.Incident) string {
 	if in.Baseline == nil {
-		return "Unknown: the data shows no calm before the incident."
+		return "Unknown: no calm was seen before the incident."
 	}
 	return fmt.Sprintf("%s These are means over the %s before it.", load(&in.Baseline.Signals), format.Duration(in.Baseline.Length()))
 }
@@ -79,6 +89,8 @@ func (t *teller) baseline(in *recipes.Incident) string {
 func (t *teller) trigger(in *recipes.Incident) string {
 	first := in.Episodes[0]
 	switch {
+	case in.Earlier && t.From.Sub(t.Origin) > t.Interval:
+		return "It came before this period. Give an earlier --from."
 	case in.Earlier:
 		return "Unknown: it came before the data begins. If Prometheus has the earlier samples, stormtop import can fetch them."
 	case len(in.Triggers) == 0 && in.Baseline == nil:
@@ -88,7 +100,12 @@ func (t *teller) trigger(in *recipes.Incident) string {
 	}
 	return strings.Join(mapped(in.Triggers, func(c recipes.Change) string {
 		lasted := "That lasted at least " + format.Duration(c.Length()) + "."
-		if c.Reverted {
+		switch blurred := in.Blurred && (c.Factor == recipes.Demand || c.Factor == recipes.Attempts); {
+		case blurred && c.Reverted:
+			lasted = "Clients' retries blur its end, but it had passed by about " + t.clock(c.To) + "."
+		case blurred:
+			lasted = "It was not seen to end, though clients' retries could hide that."
+		case c.Reverted:
 			lasted = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.Length()), t.clock(c.To))
 		}
 		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), change(c), lasted)
@@ -125,8 +142,8 @@ func (t *teller) tipping(in *recipes.Incident) string {
 				t.clock(tip.Time), format.Duration(tip.Time.Sub(in.From)), format.Count(tip.Signals[metrics.TotalQueueDepth])),
 		), sentence(phrase(&in.Sustained.Signals, metrics.CallerTimeout, "their timeout was %s")))
 	} else if in.Earlier {
-		sentences = append(sentences, "If there was one, it came before the data begins.")
-	} else {
+		sentences = append(sentences, "If there was one, it came before the first sample.")
+	} else if in.Peak != nil {
 		sentences = append(sentences, "Callers were not seen to time out in a queue.")
 	}
 	if peak := in.Peak; peak != nil {
@@ -139,7 +156,7 @@ func (t *teller) ending(in *recipes.Incident) string {
 	at, final := t.clock(in.To), &in.Final.Signals
 	switch in.Ending {
 	case recipes.Ongoing:
-		return fmt.Sprintf("It had not ended by %s, where the data does. %s", at, sentence(
+		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(
 			phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"), phrase(final, metrics.FailedShare, "%s of calls were failing")))
 	case recipes.OutOfSight:
 		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
@@ -157,10 +174,17 @@ func (t *teller) ending(in *recipes.Incident) string {
 }
 
 func repeats(in *recipes.Incident) string {
-	if !in.Repeated {
+	if !in.Repeated || in.Totals.RepeatedExecutions.Coverage < littleOfTheTime {
 		return ""
 	}
 	return fmt.Sprintf("The engines took in %s repeats of earlier requests.", estimate(in.Totals.RepeatedExecutions))
+}
+
+func overcount(in *recipes.Incident) string {
+	if !in.Totals.Inflated || in.Totals.LostCalls.Coverage < mostOfTheTime {
+		return ""
+	}
+	return "A client's retry counts as a call until the prefix cache shows it, so calls and losses may be far too high. Take them from the clients' logs if you can."
 }
 
 var compared = []metrics.Signal{
@@ -174,7 +198,10 @@ func comparison(in *recipes.Incident) [][]string {
 	if in.Baseline != nil {
 		before = in.Baseline.Signals
 	}
-	rows := [][]string{{"Signal", "Baseline", "During " + in.Main.ID, "At the end"}}
+	rows := [][]string{{"Signal", "Baseline", "During " + in.Main.ID, "Afterwards"}}
+	if !ended(in) {
+		rows[0][3] = "Last seen"
+	}
 	for _, signal := range compared {
 		values := []float64{before[signal], in.Sustained.Signals[signal], in.Final.Signals[signal]}
 		if slices.ContainsFunc(values, func(v float64) bool { return v > 0 }) {
@@ -215,13 +242,17 @@ func surroundings(in *recipes.Incident) recipes.Span {
 func (t *teller) events(in *recipes.Incident) []event {
 	events := t.marks(in)
 	for _, e := range in.Episodes {
-		begins := "begins"
-		if e.Earlier {
-			begins = "is under way"
+		switch {
+		case e.Until.Equal(e.Since):
+			events = append(events, event{at: e.Since, text: e.Title})
+			continue
+		case e.Earlier:
+			events = append(events, event{at: e.Since, text: e.Title + " is under way"})
+		default:
+			events = append(events, event{at: e.Since, text: e.Title + " is found"})
 		}
-		events = append(events, event{at: e.Since, text: fmt.Sprintf("%s %s (%s, %s)", e.Title, begins, e.Severity, e.Confidence)})
-		if e.Until.Before(in.To) || in.Ending != recipes.Ongoing && in.Ending != recipes.OutOfSight {
-			events = append(events, event{at: e.Until, text: e.Title + " ends"})
+		if e.Until.Before(in.To) || ended(in) {
+			events = append(events, event{at: e.Until, text: e.Title + " clears"})
 		}
 	}
 	if in.Peak != nil {

@@ -120,6 +120,6 @@ func totalsObject(t recipes.Totals) object {
 	return object{
 		"calls": total(t.Calls), "lost_calls": total(t.LostCalls), "repeated_executions": total(t.RepeatedExecutions),
 		"tokens": total(t.Tokens), "wasted_tokens": total(t.WastedTokens),
-		"lost_call_share": number(t.LostShare), "wasted_token_share": number(t.WastedShare),
+		"lost_call_share": number(t.LostShare), "wasted_token_share": number(t.WastedShare), "calls_include_retries": t.Inflated,
 	}
 }

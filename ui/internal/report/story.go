@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"stormtop/metrics"
 	"stormtop/recipes"
 	"stormtop/ui/internal/format"
 )
@@ -101,7 +100,7 @@ func (t *teller) listIncidents() {
 	for i := range t.Incidents {
 		in := &t.Incidents[i]
 		rows = append(rows, []string{
-			fmt.Sprint(i + 1), t.clock(in.From), format.Duration(in.Length()), in.Pool, in.Main.Title, estimate(in.Totals.LostCalls), string(in.Ending),
+			fmt.Sprint(i + 1), t.clock(in.From), format.Duration(in.Length()), in.Pool, in.Main.Title, lostCalls(in.Totals), string(in.Ending),
 		})
 	}
 	t.table(rows)
@@ -133,9 +132,11 @@ func (t *teller) tellPools() {
 func verdicts(held map[string]time.Duration) string {
 	var parts []string
 	for _, verdict := range slices.SortedFunc(maps.Keys(held), func(a, b string) int { return cmp.Or(cmp.Compare(held[b], held[a]), cmp.Compare(a, b)) }) {
-		parts = append(parts, verdict+" "+format.Duration(held[verdict]))
+		if held[verdict] >= time.Second || len(parts) == 0 {
+			parts = append(parts, verdict+" "+format.Duration(held[verdict]))
+		}
 	}
-	return strings.Join(parts, ", ") + "."
+	return cmp.Or(strings.Join(parts, ", "), "none") + "."
 }
 
 // tellNotes lists the notes that no incident's timeline has shown.
@@ -194,68 +195,4 @@ func (t *teller) blindSpots() (spots []string) {
 		spots = append(spots, "There is no GPU data, so clocks, power and throttling are unknown.")
 	}
 	return append(spots, "Metrics do not say who sent a call, or what was deployed. Figures marked ~ are estimates, and totals are summed from rates.")
-}
-
-// load describes a pool's work in one or two sentences, leaving out what is unknown.
-func load(s *metrics.Signals) string {
-	return sentence(
-		cmp.Or(phrase(s, metrics.CallRate, "calls came at %s"), phrase(s, metrics.ArrivalRate, "requests arrived at %s")),
-		phrase(s, metrics.Capacity, "capacity was %s"),
-	) + " " + sentence(
-		phrase(s, metrics.BatchSize, "the batch held %s"),
-		phrase(s, metrics.TotalQueueDepth, "the queue %s"),
-	)
-}
-
-// phrase puts a signal into a template, or returns "" if it is unknown.
-func phrase(s *metrics.Signals, signal metrics.Signal, template string) string {
-	if !metrics.Known(s[signal]) {
-		return ""
-	}
-	return fmt.Sprintf(template, format.Signal(signal, s[signal]))
-}
-
-// sentence joins the clauses that are not empty: "A, b and c."
-func sentence(clauses ...string) string {
-	clauses = slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" })
-	last := len(clauses) - 1
-	if last < 0 {
-		return ""
-	}
-	text := clauses[last]
-	if last > 0 {
-		text = strings.Join(clauses[:last], ", ") + " and " + text
-	}
-	return strings.ToUpper(text[:1]) + text[1:] + "."
-}
-
-// estimate writes a total, which is a lower bound if its rate was often unknown.
-func estimate(total recipes.Total) string {
-	switch text := format.Count(total.Sum); {
-	case text == format.Unknown || text == "0" && total.Coverage >= mostOfTheTime:
-		return text
-	case total.Coverage < mostOfTheTime:
-		return "at least " + text
-	default:
-		return "~" + text
-	}
-}
-
-const mostOfTheTime = 0.85
-
-func cost(totals recipes.Totals) string {
-	part := func(part, whole recipes.Total, share float64, noun, verb string) string {
-		switch {
-		case !metrics.Known(part.Sum):
-			return fmt.Sprintf("How many %s were %s cannot be told.", noun, verb)
-		case part.Coverage < mostOfTheTime:
-			return fmt.Sprintf("In the %s of the time for which it can be told, %s %s were %s (%s).",
-				format.Share(part.Coverage), estimate(recipes.Total{Sum: part.Sum, Coverage: 1}), noun, verb, format.Share(share))
-		case format.Count(part.Sum) == "0":
-			return fmt.Sprintf("None of %s %s was seen to be %s.", estimate(whole), noun, verb)
-		}
-		return fmt.Sprintf("Of %s %s, %s were %s (%s).", estimate(whole), noun, estimate(part), verb, format.Share(share))
-	}
-	return part(totals.LostCalls, totals.Calls, totals.LostShare, "calls", "lost") + " " +
-		part(totals.WastedTokens, totals.Tokens, totals.WastedShare, "generated tokens", "wasted")
 }

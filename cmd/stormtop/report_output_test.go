@@ -1,0 +1,52 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestReportOutputReplacesAReportButNeverSamples(t *testing.T) {
+	original, err := os.ReadFile(incidentPath("hang"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.WriteFile("in.zst", original, 0o644), os.WriteFile("other.zst", original, 0o644), os.Symlink("in.zst", "link.md")); err != nil {
+		t.Fatal(err)
+	}
+	for _, output := range []string{"in.zst", "link.md", "other.zst"} {
+		_, err := execute(t, "report", "in.zst", "-o", output)
+		if now, _ := os.ReadFile(output); err == nil || !bytes.Equal(now, original) {
+			t.Errorf("-o %s: %v, and the file has %d of %d bytes", output, err, len(now), len(original))
+		}
+	}
+	for output, start := range map[string]string{"r.HTML": "<!doctype", "r.md": "# ", "r.json": "{\n", "r.jsonl": `{"time"`, "r.out": ""} {
+		for range 2 {
+			_, err := execute(t, "report", "in.zst", "-o", output)
+			if text, _ := os.ReadFile(output); err != nil || len(text) == 0 || !strings.HasPrefix(string(text), start) {
+				t.Errorf("-o %s: %v: %.40q", output, err, text)
+			}
+		}
+	}
+}
+
+func TestAFailedReportLeavesTheOldOne(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "retro.md")
+	if err := os.WriteFile(path, []byte("old"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	err := replaceFile(path, func(w io.Writer) error {
+		_, _ = w.Write(make([]byte, 1<<20))
+		return io.ErrUnexpectedEOF
+	})
+	text, _ := os.ReadFile(path)
+	if left, _ := os.ReadDir(folder); !errors.Is(err, io.ErrUnexpectedEOF) || string(text) != "old" || len(left) != 1 {
+		t.Errorf("%v; left %v holding %.10q", err, left, text)
+	}
+}
