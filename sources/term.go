@@ -158,7 +158,7 @@ func (t term) orZero() term { return first(t, constant(0)) }
 
 // onlyWith makes the term absent from a page that has none of the named series.
 func (t term) onlyWith(names ...string) term {
-	return term{t.names, func(p page) formula {
+	return term{slices.Concat(names, t.names), func(p page) formula {
 		if !slices.ContainsFunc(names, p.has) {
 			return nil
 		}
@@ -168,7 +168,7 @@ func (t term) onlyWith(names ...string) term {
 
 // unless makes the term unknown for as long as excess is above zero.
 func (t term) unless(excess term) term {
-	return term{t.names, func(p page) formula {
+	return term{namesOf([]term{t, excess}), func(p page) formula {
 		value, over := t.bind(p), excess.bind(p)
 		if value == nil || over == nil {
 			return value
