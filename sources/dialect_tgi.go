@@ -15,7 +15,8 @@ var (
 // tgi reads Text Generation Inference. It notices that a queued request's
 // client has left only when that request reaches the head of the queue.
 var tgi = engine{
-	product: "TGI",
+	product:  "TGI",
+	prefixes: []string{"tgi_"},
 	roles: roles{
 		metrics.Arrivals:      sum("tgi_request_count"),
 		metrics.Accepted:      sum("tgi_request_count").minus(tgiRefusals).minus(tgiCount("tgi_request_failure", is("err", "validation"))),

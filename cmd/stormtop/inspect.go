@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stormtop/metrics"
+	"stormtop/sources"
+	"stormtop/ui"
+)
+
+func newInspect() *cobra.Command {
+	var (
+		config string
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "inspect URL|FILE",
+		Short: "Say what a metrics page is, and which diagnoses it allows",
+		Long: `Inspect reads one page and says what it is, what it shows now, which diagnoses
+it allows, and what the others need. Given a recording, it reads the last good
+page of each target. It exits with 3 if no page can be used.`,
+		Example: `  stormtop inspect localhost:8000
+  curl -s localhost:8000/metrics | stormtop inspect -
+  stormtop inspect page.txt --json | jq .waiting`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			readings, err := readPages(cmd.Context(), args[0], config)
+			if err != nil {
+				return err
+			}
+			if err := ui.WriteInspection(cmd.OutOrStdout(), readings, asJSON); err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(readings, func(r metrics.Reading) bool { return r.Product != "" }) {
+				return exitCode(3)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&config, "config", "", "YAML `FILE` of targets and credentials")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each page")
+	return cmd
+}
+
+// readPages takes source as a file if there is one of that name, or if it could not be an address.
+func readPages(ctx context.Context, source, configPath string) ([]metrics.Reading, error) {
+	_, statErr := os.Stat(source)
+	_, portErr := strconv.Atoi(source)
+	if statErr == nil || source == "-" || configPath == "" && portErr != nil && !strings.Contains(source, ":") {
+		return lastPages(ctx, source)
+	}
+	config, err := loadConfig(configPath)
+	if err != nil {
+		return nil, err
+	}
+	target, err := config.Target(source)
+	if err != nil {
+		return nil, err
+	}
+	return []metrics.Reading{target.Fetch(ctx).Reading()}, ctx.Err()
+}
+
+// lastPages gives each target's last good page, or its last problem if it had none.
+func lastPages(ctx context.Context, path string) (readings []metrics.Reading, err error) {
+	places := map[string]int{}
+	err = new(fileFlags).fetches(ctx, path, nil, func(f sources.Fetch) error {
+		switch at, known := places[f.Target]; {
+		case f.Target == "":
+		case !known:
+			places[f.Target], readings = len(readings), append(readings, f.Reading())
+		case f.Problem.Kind == "" || readings[at].Product == "":
+			readings[at] = f.Reading()
+		}
+		return nil
+	})
+	if len(readings) == 1 && !strings.Contains(readings[0].Target, ":") && path != "-" {
+		readings[0].Target = path // a saved page has no address
+	}
+	return readings, err
+}
