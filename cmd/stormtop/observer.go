@@ -9,7 +9,7 @@ import (
 	"stormtop/recipes/probe"
 )
 
-func newObserverCommand() *cobra.Command {
+func newObserver() *cobra.Command {
 	return &cobra.Command{
 		Use:   "observer DIR",
 		Short: "Write the engine plugin that lets probe count exactly under load",

@@ -19,7 +19,7 @@ type probeFlags struct {
 	save, analyse string
 }
 
-func newProbeCommand() *cobra.Command {
+func newProbe() *cobra.Command {
 	p := probeFlags{Options: probe.DefaultOptions()}
 	cmd := &cobra.Command{
 		Use:   "probe URL",
