@@ -60,8 +60,8 @@ func (e *experiment) request(arm record.Arm, condition record.Condition, set int
 	case arm.Fault == record.Abandon && arm.Streaming:
 		r.AfterChunks = e.AfterChunks
 	case arm.Fault == record.Abandon:
-		// Nothing is visible, so leave when a stream would have shown that many chunks.
-		r.AfterTime = max(e.pace.timeFor(e.AfterChunks), e.pace.firstToken+startMargin)
+		// Nothing is visible, so leave half a step after a stream would have shown that many chunks.
+		r.AfterTime = max(e.pace.timeFor(e.AfterChunks)-e.pace.perToken/2, e.pace.firstToken+startMargin)
 	}
 	return r
 }

@@ -1,0 +1,75 @@
+package probe
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"stormtop/recipes/probe/internal/enginetest"
+)
+
+func TestBehindRealNginx(t *testing.T) {
+	if _, err := exec.LookPath("nginx"); err != nil {
+		t.Skip("nginx is not on PATH")
+	}
+	for setting, want := range map[string][]string{
+		"on":  {"lost", "In nginx, set `proxy_ignore_client_abort off;`"},
+		"off": {"stops"},
+	} {
+		t.Run("proxy_ignore_client_abort "+setting, func(t *testing.T) {
+			t.Parallel()
+			engine := httptest.NewServer(&enginetest.Engine{Step: 20 * time.Millisecond})
+			defer engine.Close()
+			options := DefaultOptions()
+			options.URL, options.Metrics = startNginx(t, engine.URL, setting), []string{engine.URL}
+			options.Sets, options.Modes, options.AnswerTokens = 1, []string{"streaming"}, 120
+			result, err := Run(t.Context(), options, io.Discard)
+			if err != nil {
+				t.Fatal(err)
+			}
+			outcomeOf(t, result).says(want[0], want[1:]...)
+		})
+	}
+}
+
+const nginxConfig = `daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {}
+http {
+  access_log off;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  server {
+    listen %s;
+    location / { proxy_pass %s; proxy_http_version 1.1; proxy_buffering off; proxy_ignore_client_abort %s; }
+  }
+}`
+
+// startNginx hands nginx a socket that already listens, so there is no port to race for and no start to wait for.
+func startNginx(t *testing.T, upstream, ignoreAbort string) (address string) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(err)
+	defer listener.Close()
+	socket, err := listener.File()
+	check(err)
+	defer socket.Close()
+
+	address, dir := listener.Addr().String(), t.TempDir()
+	config := filepath.Join(dir, "nginx.conf")
+	check(os.WriteFile(config, fmt.Appendf(nil, nginxConfig, address, upstream, ignoreAbort), 0o644))
+	nginx := exec.CommandContext(t.Context(), "nginx", "-p", dir, "-c", config)
+	nginx.Env, nginx.ExtraFiles, nginx.Stderr = []string{"NGINX=3;"}, []*os.File{socket}, t.Output()
+	check(nginx.Start())
+	t.Cleanup(func() { _ = nginx.Wait() }) // killed when the test's context ends
+	return address
+}
