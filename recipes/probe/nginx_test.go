@@ -19,16 +19,17 @@ func TestBehindRealNginx(t *testing.T) {
 		t.Skip("nginx is not on PATH")
 	}
 	for setting, want := range map[string][]string{
-		"on":  {"lost", "In nginx, set `proxy_ignore_client_abort off;`"},
+		// Whatever the setting, nginx ends a stream when a write to the client fails.
+		"on":  {"lost", "1 of 1 non-streaming", "In nginx, set `proxy_ignore_client_abort off;`"},
 		"off": {"stops"},
 	} {
 		t.Run("proxy_ignore_client_abort "+setting, func(t *testing.T) {
 			t.Parallel()
-			engine := httptest.NewServer(&enginetest.Engine{Step: 20 * time.Millisecond})
+			engine := httptest.NewServer(&enginetest.Engine{Step: 10 * time.Millisecond})
 			defer engine.Close()
 			options := DefaultOptions()
 			options.URL, options.Metrics = startNginx(t, engine.URL, setting), []string{engine.URL}
-			options.Sets, options.Modes, options.AnswerTokens = 1, []string{"streaming"}, 120
+			options.Sets, options.AnswerTokens = 1, 200
 			result, err := Run(t.Context(), options, io.Discard)
 			if err != nil {
 				t.Fatal(err)
@@ -49,7 +50,6 @@ http {
   }
 }`
 
-// startNginx hands nginx a socket that already listens, so there is no port to race for and no start to wait for.
 func startNginx(t *testing.T, upstream, ignoreAbort string) (address string) {
 	check := func(err error) {
 		t.Helper()
@@ -57,19 +57,25 @@ func startNginx(t *testing.T, upstream, ignoreAbort string) (address string) {
 			t.Fatal(err)
 		}
 	}
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	free, err := net.Listen("tcp", "127.0.0.1:0")
 	check(err)
-	defer listener.Close()
-	socket, err := listener.File()
-	check(err)
-	defer socket.Close()
+	address, dir := free.Addr().String(), t.TempDir()
+	check(free.Close())
 
-	address, dir := listener.Addr().String(), t.TempDir()
 	config := filepath.Join(dir, "nginx.conf")
 	check(os.WriteFile(config, fmt.Appendf(nil, nginxConfig, address, upstream, ignoreAbort), 0o644))
 	nginx := exec.CommandContext(t.Context(), "nginx", "-p", dir, "-c", config)
-	nginx.Env, nginx.ExtraFiles, nginx.Stderr = []string{"NGINX=3;"}, []*os.File{socket}, t.Output()
+	nginx.Stderr = t.Output()
 	check(nginx.Start())
 	t.Cleanup(func() { _ = nginx.Wait() }) // killed when the test's context ends
+
+	// nginx writes its pid once it listens.
+	for range 600 {
+		if _, err = os.Stat(filepath.Join(dir, "nginx.pid")); err == nil {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	check(err)
 	return address
 }
