@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,44 +10,71 @@ import (
 const (
 	// maxBodyBytes limits a page, after decompression. LiteLLM's reach a few megabytes.
 	maxBodyBytes = 16 << 20
-	// Past this size a page is rare, and its buffer too big to keep for reuse.
-	usualBodyBytes = 4 << 20
+
+	firstBodyBytes = 64 << 10
+	smallBodyBytes = 1 << 20
 )
 
-// bodies lets targets share buffers, since each needs one only while it is fetched.
-var bodies bufferPool
+var (
+	// Targets share buffers, since each needs one only while it is fetched.
+	smallBodies = sync.Pool{New: func() any { return &pageBody{bytes: make([]byte, 0, firstBodyBytes)} }}
+	largeBodies = sync.Pool{New: func() any { return new([maxBodyBytes + 1]byte) }}
+	// Only a few large pages are read at once, which bounds memory however many targets send one.
+	largeBodySlots = make(chan struct{}, 2)
+)
 
-type bufferPool struct{ pool sync.Pool }
-
-func (p *bufferPool) get() *bytes.Buffer {
-	if b, ok := p.pool.Get().(*bytes.Buffer); ok {
-		return b
-	}
-	return new(bytes.Buffer)
+// A pageBody holds a page until it is released.
+type pageBody struct {
+	bytes []byte
+	small []byte // set aside while large is in use
+	large *[maxBodyBytes + 1]byte
 }
 
-func (p *bufferPool) put(b *bytes.Buffer) {
-	if b.Len() < usualBodyBytes {
-		b.Reset()
-		p.pool.Put(b)
+func newPageBody() *pageBody { return smallBodies.Get().(*pageBody) }
+
+func (b *pageBody) release() {
+	if b.large != nil {
+		largeBodies.Put(b.large)
+		b.bytes, b.small, b.large = b.small, nil, nil
+		<-largeBodySlots
+	}
+	b.bytes = b.bytes[:0]
+	smallBodies.Put(b)
+}
+
+func (b *pageBody) readFrom(ctx context.Context, r io.Reader) error {
+	for {
+		if len(b.bytes) == cap(b.bytes) {
+			if err := b.grow(ctx); err != nil {
+				return err
+			}
+		}
+		n, err := r.Read(b.bytes[len(b.bytes):cap(b.bytes)])
+		b.bytes = b.bytes[:len(b.bytes)+n]
+		switch {
+		case len(b.bytes) > maxBodyBytes:
+			return errHugePage
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			return errCutPage
+		}
 	}
 }
 
-// readBody reads a page of at most maxBodyBytes.
-func readBody(ctx context.Context, into *bytes.Buffer, body io.Reader) error {
-	n, err := io.CopyN(into, body, usualBodyBytes)
-	if n == usualBodyBytes {
-		// One allocation, where doubling would reach twice the limit before refusing.
-		into.Grow(maxBodyBytes - usualBodyBytes + 2*bytes.MinRead)
-		_, err = io.CopyN(into, body, maxBodyBytes-usualBodyBytes+1)
-	}
-	switch {
-	case err == nil:
-		return errHugePage
-	case errors.Is(err, io.EOF):
+func (b *pageBody) grow(ctx context.Context) error {
+	if cap(b.bytes) < smallBodyBytes {
+		b.bytes = append(make([]byte, 0, 2*cap(b.bytes)), b.bytes...)
 		return nil
-	case ctx.Err() != nil:
+	}
+	select {
+	case largeBodySlots <- struct{}{}:
+	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return errCutPage
+	b.small, b.large = b.bytes, largeBodies.Get().(*[maxBodyBytes + 1]byte)
+	b.bytes = append(b.large[:0], b.small...)
+	return nil
 }

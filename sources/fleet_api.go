@@ -35,6 +35,8 @@ type queryAPI struct {
 
 // now returns the server's time, by which its samples are stamped.
 func (q *queryAPI) now(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, shortestTimeout) // it costs the server nothing, so it finds a hung one early
+	defer cancel()
 	var now time.Time
 	err := q.post(ctx, "query", url.Values{"query": {"vector(time())"}}, func(d *json.Decoder) error {
 		var element struct{ Value json.RawMessage }

@@ -33,8 +33,9 @@ var clues = sync.OnceValue(func() map[string]clue {
 			for _, h := range d.histograms {
 				wanted = append(wanted, h.names...)
 			}
+			gauges := slices.Concat(d.roles[metrics.Running].names, d.roles[metrics.Waiting].names)
 			for _, prefix := range d.prefixes {
-				add(reprefix(d.roles[metrics.Running].names, d.prefixes[0], prefix), reprefix(wanted, d.prefixes[0], prefix), true)
+				add(reprefix(gauges, d.prefixes[0], prefix), reprefix(wanted, d.prefixes[0], prefix), true)
 			}
 		case proxy:
 			add(d.signature, slices.Concat(d.isRoute.names, d.roles.names()), false)

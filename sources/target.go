@@ -130,23 +130,23 @@ func (t *Target) get(ctx context.Context, place string) (Fetch, int) {
 	timeout := min(max(2*t.took, shortestTimeout), longestTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	body := bodies.get()
-	defer bodies.put(body)
+	body := newPageBody()
+	defer body.release()
 
 	f := Fetch{Target: t.name, Time: time.Now()}
 	response, err := t.download(ctx, place, body)
 	f.Took = time.Since(f.Time)
 	switch {
-	case errors.Is(err, context.DeadlineExceeded) && body.Len() > 0:
+	case errors.Is(err, context.DeadlineExceeded) && len(body.bytes) > 0:
 		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: fmt.Sprintf("sent only part of its page in %s", timeout.Round(time.Second))}
 	case errors.Is(err, context.DeadlineExceeded):
 		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: fmt.Sprintf("no answer in %s", timeout.Round(time.Second))}
 	case err != nil:
 		f.Problem = transportProblem(err)
-	case response.StatusCode == http.StatusOK && isCut(body.Bytes()):
+	case response.StatusCode == http.StatusOK && isCut(body.bytes):
 		f.Problem = metrics.Problem(errCutPage)
 	default:
-		t.parser.fill(&f, response.StatusCode, body.Bytes())
+		t.parser.fill(&f, response.StatusCode, body.bytes)
 		if !t.found && f.Reading().Product != "" {
 			t.found, t.page = true, response.Request.URL.String()
 		}
@@ -160,7 +160,7 @@ var (
 	errHugePage = refusal{metrics.Unreadable, fmt.Sprintf("the page is over the limit of %d MiB", maxBodyBytes>>20)}
 )
 
-func (t *Target) download(ctx context.Context, place string, body *bytes.Buffer) (*http.Response, error) {
+func (t *Target) download(ctx context.Context, place string, body *pageBody) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, place, nil)
 	if err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func (t *Target) download(ctx context.Context, place string, body *bytes.Buffer)
 	if response.ContentLength > maxBodyBytes {
 		return nil, errHugePage
 	}
-	return response, readBody(ctx, body, response.Body)
+	return response, body.readFrom(ctx, response.Body)
 }
 
 // isCut reports whether a page stops in mid-line, where 12 may be the start of

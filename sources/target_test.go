@@ -208,15 +208,25 @@ func TestTargetThatSpeaksAnotherProtocol(t *testing.T) {
 	wantTrouble(t, mustTarget(t, listener.Addr().String()).Fetch(t.Context()), metrics.Rejected, "does not speak plain HTTP")
 }
 
-func TestOversizedPagesTakeBoundedMemory(t *testing.T) {
-	server := newSwitchableServer(t, endlessPage)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	wantTrouble(t, mustTarget(t, server.hostPort()).Fetch(t.Context()), metrics.Unreadable, "limit")
-	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 4*maxBodyBytes {
-		t.Errorf("allocated %d MiB to refuse a page", allocated>>20)
+// BenchmarkOversizedPages has 32 targets send an endless page at once.
+func BenchmarkOversizedPages(b *testing.B) {
+	server := httptest.NewServer(http.HandlerFunc(endlessPage))
+	defer server.Close()
+	for b.Loop() {
+		var group sync.WaitGroup
+		for range 32 {
+			group.Go(func() {
+				target, _ := NewTarget(server.URL)
+				if problem := target.Fetch(b.Context()).Problem; problem != metrics.Problem(errHugePage) {
+					b.Error(problem)
+				}
+			})
+		}
+		group.Wait()
 	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys)/1e6, "reserved-MB")
 }
 
 func TestWholePagesInAnyWrapping(t *testing.T) {

@@ -75,7 +75,7 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	return s, nil
 }
 
-func (l *liveFlags) openFleet(ctx context.Context, config sources.Config, args []string) (func(context.Context, func(sources.Fetch)), error) {
+func (l *liveFlags) openFleet(ctx context.Context, config sources.Config, args []string) (*fleetWatch, error) {
 	if len(args) > 0 {
 		return nil, errors.New("watch either addresses or a Prometheus, not both; --select picks among its targets")
 	}
@@ -86,9 +86,7 @@ func (l *liveFlags) openFleet(ctx context.Context, config sources.Config, args [
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, emit func(sources.Fetch)) {
-		fleet.Watch(ctx, l.history, cmp.Or(l.interval, config.Interval), emit)
-	}, fleet.Check(ctx, l.history)
+	return &fleetWatch{fleet, l.history, cmp.Or(l.interval, config.Interval)}, fleet.Check(ctx, l.history)
 }
 
 func (l *liveFlags) openPages(ctx context.Context, config sources.Config, args []string) ([]sources.Source, error) {

@@ -17,11 +17,17 @@ const firstRoundWait = 150 * time.Millisecond
 // A session is one live watch, of pages or of a fleet.
 type session struct {
 	pages    []sources.Source
-	fleet    func(ctx context.Context, emit func(sources.Fetch)) // nil if there are pages
+	fleet    *fleetWatch // nil if there are pages
 	interval time.Duration
 	hints    metrics.Hints
 	clock    *sources.Clock
 	notes    chan string
+}
+
+// A fleetWatch is a fleet and how to follow it.
+type fleetWatch struct {
+	*sources.Fleet
+	history, interval time.Duration
 }
 
 func newSession(pages []sources.Source, interval time.Duration, hints metrics.Hints) *session {
@@ -54,8 +60,11 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 		if onFetch != nil {
 			err = onFetch(f)
 		}
-		if onSnapshot != nil && err == nil {
-			err = p.add(f)
+		if onSnapshot == nil || err != nil {
+			return err
+		}
+		if err = p.add(f); err == nil && s.fleet != nil && f.Problem.Kind != "" && f.Target == s.fleet.Name() {
+			err = p.step(assembler.Flush()) // with Prometheus gone, nothing else would close the round
 		}
 		return err
 	})
@@ -98,7 +107,7 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sour
 		}
 	}
 	if s.fleet != nil {
-		group.Go(func() { s.fleet(ctx, deliver) })
+		group.Go(func() { s.fleet.Watch(ctx, s.fleet.history, s.fleet.interval, deliver) })
 		return fetches, new(metrics.Assembler)
 	}
 	var names []string
