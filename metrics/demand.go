@@ -43,13 +43,16 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 	latest := j.firstTries(p, end, sc.part(0.5), n)
 	j.Demand = j.firstTries(p, end, max(shortest, sc.window), n).rate()
 
+	// After a slowdown, calls have fitted only since the speed came back.
+	slowest := p.slowestTokenRate(p.retryHorizon()+sc.part(0.5)) / s[OutputTokenRate] * capacity
+
 	for _, stretch := range [...]float64{1, 1.25, 1.6, 2.25, 3.5} {
 		seconds := shortest * stretch
 		if !(end-seconds >= p.ledger.start()) {
 			break
 		}
 		d := j.firstTries(p, end, seconds, n)
-		fits := d.rate()+oneSided95*math.Hypot(d.stdErr(capacity), (capacity-low)/2) < capacity
+		fits := d.rate()+oneSided95*math.Hypot(d.stdErr(capacity), (capacity-low)/2) < capacity && d.rate() < slowest
 		if fits || fitted && d.rate() < capacity {
 			j.Fits, j.Demand = true, d.rate()
 		}
@@ -91,6 +94,16 @@ func (p *pool) retryHorizon() float64 {
 		attempts = clamp(math.Round(firstKnown(p.retries.Ratio, 0)), 3, 5)
 	}
 	return firstKnown(attempts*p.timeout, p.scale.window)
+}
+
+// slowestTokenRate is the lowest output rate of any half window in the latest seconds.
+func (p *pool) slowestTokenRate(seconds float64) float64 {
+	now, step := p.ledger.now(), p.scale.part(0.5)
+	slowest := Unknown()
+	for back := 0.0; back == 0 || back+step <= seconds*1.01; back += step / 2 {
+		slowest = least(slowest, p.ledger.between(now-back-step, now-back).rate(OutputTokens))
+	}
+	return slowest
 }
 
 // attemptsRoseSince reports whether attempts are well above their lowest since

@@ -123,7 +123,7 @@ func (f *front) checkCoverage(p *pool, n float64) {
 	switch attempts := w.proxy(Attempts); {
 	case exceeds(w.proxy(Successes), max(arrivals, departures)), exceeds(sent, held) && !mayQueue:
 		found = proxySeesMore
-	case arrivals > attempts*1.1+gaugeSlack, !Known(attempts) && exceeds(held, sent):
+	case min(arrivals, departures) > attempts*1.1+gaugeSlack, !Known(attempts) && exceeds(held, sent):
 		found = proxySeesLess
 	case !Known(attempts) && !Known(sent):
 		f.matched = f.matched || arrivals >= fewRequests && !exceeds(arrivals, w.calls(n))

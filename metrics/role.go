@@ -16,6 +16,7 @@ const (
 	FinishedCalls                  // calls whose samples have all ended
 	FinishedSamples                // the samples that those calls asked for
 	OutputTokens                   // generated tokens
+	Steps                          // forward passes
 	PromptTokens                   // prompt tokens of started requests, cached ones included
 	CachedTokens                   // the part of PromptTokens found in the prefix cache
 	Preemptions                    // requests put back in the queue for lack of KV

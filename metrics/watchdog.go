@@ -24,7 +24,7 @@ func (w *watchdog) observe(change *row, before *Values, in *Server, now float64)
 	after := &in.Values
 	// A long prefill moves no counter until its last chunk, but it does fill the KV cache.
 	progressed := !Known(change[OutputTokens]) || change[OutputTokens] > 0 || change[PromptTokens] > 0 ||
-		change[Starts] > 0 || change[Finishes] > 0 || after[KVUsage] > before[KVUsage]
+		change[Steps] > 0 || change[Starts] > 0 || change[Finishes] > 0 || after[KVUsage] > before[KVUsage]
 	hasWork := after[Running]+after[Waiting] > 0
 	stale := hasWork && !progressed && after[InFlight] == 0 && in.Quirks&TokensAtEnd == 0
 
@@ -54,7 +54,7 @@ func (w *watchdog) silence(s *server, sc scale) Silence {
 	if s.latest.Quirks&LaggingGauges != 0 && !Known(s.latest.Values[InFlight]) {
 		patience = max(patience, staleGauges)
 	}
-	if s.latest.Quirks&TokensAtEnd != 0 { // silent until the longest answer ends
+	if s.latest.Quirks&TokensAtEnd != 0 && !Known(s.latest.Values[Steps]) { // silent until the longest answer ends
 		patience = max(patience, staleGauges, most(sc.window, 2*s.latest.Histograms[RequestTime].quantile(0.99)))
 	}
 	return Silence{For: duration(s.ledger.now() - w.since), Patience: duration(patience), Arriving: w.arrivals > 0 || w.hangUps > 0}

@@ -72,7 +72,7 @@ func (s *Snapshot) viewNamed(name string) (view, bool) {
 func (v view) quietVerdict() string {
 	s := &v.Signals
 	switch {
-	case v.Window == 0 || !metrics.Known(s[metrics.BatchSize]) || v.Queue.Congested() || v.silent():
+	case v.Window == 0 || !metrics.Known(s[metrics.BatchSize]+s[metrics.QueueDepth]) || v.Queue.Congested() || v.silent():
 		return Unknown
 	case s[metrics.BatchSize] == 0 && !(s[metrics.TotalQueueDepth] > 0) && !(s[metrics.ArrivalRate] > 0) && !(s[metrics.OutputTokenRate] > 0):
 		return Idle
@@ -125,6 +125,9 @@ func (v view) explainUnknown() Explanation {
 		case engine.Silence.For > 0:
 			e.Summary = fmt.Sprintf("No token from %s for %s with requests in flight: a long prefill, or the start of a stall.", engine.Name, period(engine.Silence.For))
 		}
+	}
+	if v.Window > 0 && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
+		e.Summary = "The page has no usable count of running or waiting requests."
 	}
 	if v.Queue.Congested() && !v.silent() {
 		e.Summary = sentence("%s requests are waiting. Measuring whether the queue grows.", whole(v.Signals[metrics.TotalQueueDepth]))
