@@ -70,7 +70,7 @@ func (f *capacityFlags) run(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	var err error
-	if len(args) == 1 && isFile(args[0]) {
+	if len(args) == 1 && namesFile(args[0]) {
 		f.file.hints = f.live.hints
 		err = f.file.each(cmd.Context(), args[0], nil, observe)
 	} else {
@@ -114,8 +114,8 @@ func (f *capacityFlags) watchLive(cmd *cobra.Command, args []string, observe fun
 	return session.run(ctx, nil, observe)
 }
 
-// isFile tells a file from an address. A missing file is still a file, so that the error says so.
-func isFile(arg string) bool {
+// namesFile tells a file from an address. A missing file is still a file, so that the error says so.
+func namesFile(arg string) bool {
 	_, err := os.Stat(arg)
 	return arg == "-" || err == nil || !strings.Contains(arg, ":") && (strings.ContainsAny(arg, "/") || strings.HasSuffix(arg, ".storm") || strings.Contains(arg, ".jsonl"))
 }

@@ -51,6 +51,10 @@ SCENARIOS = [
     S("overload-popular-timeouts", "half of all calls send one of five prompts", timeout=8, load=sustained(45), identical=((0, 0.5),)),
     S("sglang-overload-chat", "the overload is multi-turn chat", engine="sglang", **CHAT),
     S("sglang-overload-prefix-timeouts", "the extra demand shares 85% of each prompt", engine="sglang", timeout=8, **PREFIX),
+    # Loops to run apply_remedy.sh against.
+    S("remedied-proxy-loop", "a surge, and Envoy retries", seconds=220, load=surge(45, 65), **envoy(8)),
+    S("remedied-client-loop", "a surge; clients close, then retry", seconds=220, load=surge(45, 65), proxy="envoy", **SDK),
+    S("remedied-leaky-loop", "a surge; clients retry without closing", seconds=360, load=surge(45, 65), proxy="envoy", on_timeout="drain", **SDK),
     # Other faults on SGLang.
     S("sglang-storm-close", "sustained overload; clients close, then retry", engine="sglang", load=sustained(45), **SDK),
     S("sglang-hang", "the scheduler stops at 60 s", engine="sglang", seconds=120, faults=((60, {"hang": True}),), timeout=30),
