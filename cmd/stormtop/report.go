@@ -43,7 +43,7 @@ output of a curl loop, or - for standard input.`,
 			}
 			write := func(w io.Writer) error { return writeReport(cmd.Context(), w, &file, args[0], format) }
 			if output == "" || output == "-" {
-				return buffered(cmd.OutOrStdout(), write)
+				return write(cmd.OutOrStdout())
 			}
 			return replaceFile(output, write)
 		},

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -12,11 +11,6 @@ import (
 
 	"stormtop/sources"
 )
-
-func buffered(w io.Writer, write func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	return cmp.Or(write(buffer), buffer.Flush())
-}
 
 // replaceFile leaves at path either all that write produces, or what was there
 // before. A report can be made again and samples cannot, so it refuses to replace those.
@@ -50,7 +44,7 @@ func writeFile(path string, flag int, mode os.FileMode, write func(io.Writer) er
 	if err != nil {
 		return err
 	}
-	return cmp.Or(buffered(file, write), file.Close())
+	return cmp.Or(write(file), file.Close())
 }
 
 func holdsSamples(path string) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,5 +49,20 @@ func TestAFailedReportLeavesTheOldOne(t *testing.T) {
 	text, _ := os.ReadFile(path)
 	if left, _ := os.ReadDir(folder); !errors.Is(err, io.ErrUnexpectedEOF) || string(text) != "old" || len(left) != 1 {
 		t.Errorf("%v; left %v holding %.10q", err, left, text)
+	}
+}
+
+func TestReportEndsQuietlyOnAClosedPipe(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader.Close()
+	defer writer.Close()
+	var stderr strings.Builder
+	report := exec.Command(buildProgram(t, "."), "report", incidentPath("steady"), "--format", "jsonl")
+	report.Stdout, report.Stderr = writer, &stderr
+	if err := report.Run(); err == nil || !strings.Contains(err.Error(), "broken pipe") || stderr.Len() > 0 {
+		t.Errorf("want a silent end by SIGPIPE, got %v and %q", err, stderr.String())
 	}
 }

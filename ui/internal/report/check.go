@@ -12,11 +12,7 @@ import (
 // unknown, so is the verdict.
 func AppendCheck(b []byte, s *recipes.Snapshot) []byte {
 	status, doubt := s.Status()
-	verdict, summary := s.Verdict(), s.Headline().Summary
-	if status == recipes.StatusUnknown {
-		verdict, summary = recipes.Unknown, doubt
-	}
-	b = append(appendFields(b, s, verdict, summary), `,"status":`...)
+	b = append(appendFields(b, s, doubt), `,"status":`...)
 	return append(appendString(b, status.String()), "}\n"...)
 }
 

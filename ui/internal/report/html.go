@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bufio"
+	"cmp"
 	_ "embed"
 	"html/template"
 	"io"
@@ -17,5 +19,6 @@ func HTML(w io.Writer, story *recipes.Story) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, tell(story))
+	out := bufio.NewWriter(w)
+	return cmp.Or(t.Execute(out, tell(story)), out.Flush())
 }

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"stormtop/metrics"
 	"stormtop/recipes"
@@ -15,6 +13,9 @@ import (
 // tellIncident adds one incident, with headings of the given level.
 func (t *teller) tellIncident(in *recipes.Incident, level int) {
 	t.paragraph("Summary", t.summary(in))
+	// The summary has given the date.
+	defer func(dated bool) { t.dated = dated }(t.dated)
+	t.dated = crossesMidnight(surroundings(in))
 	t.chart(in.Chart, episodeBands(in), t.marks(in))
 
 	t.heading(level, "What happened")
@@ -156,8 +157,12 @@ func (t *teller) ending(in *recipes.Incident) string {
 	at, final := t.clock(in.To), &in.Final.Signals
 	switch in.Ending {
 	case recipes.Ongoing:
+		failing := ""
+		if final[metrics.FailedShare] >= 0.05 {
+			failing = phrase(final, metrics.FailedShare, "%s of calls were failing")
+		}
 		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(
-			phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"), phrase(final, metrics.FailedShare, "%s of calls were failing")))
+			phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"), failing))
 	case recipes.OutOfSight:
 		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
 	case recipes.AfterRestart:
@@ -214,7 +219,7 @@ func comparison(in *recipes.Incident) [][]string {
 func margins(in *recipes.Incident) (items []string) {
 	m := in.Margins
 	if metrics.Known(m.TippingQueue) {
-		items = append(items, fmt.Sprintf("A cap on the queue well below ~%s requests, the length at which callers begin to time out.", format.Count(m.TippingQueue)))
+		items = append(items, fmt.Sprintf("A cap on the queue. A request that arrives behind more than ~%s others is not answered in time.", format.Count(m.TippingQueue)))
 	}
 	if metrics.Known(m.SelfHealingRate) {
 		items = append(items, fmt.Sprintf("Fewer retries. With these, the pool heals by itself only below ~%s of calls.", format.Rate(m.SelfHealingRate)))
@@ -223,66 +228,4 @@ func margins(in *recipes.Incident) (items []string) {
 		items = append(items, fmt.Sprintf("Capacity for the peak: %s such engines instead of %s.", format.Count(m.EnginesForPeak), format.Count(m.Engines)))
 	}
 	return items
-}
-
-// An event is a line of the timeline. One with a label is also marked on the chart.
-type event struct {
-	at          time.Time
-	text, label string
-}
-
-// surroundings is the incident and the calm on either side that its chart shows.
-func surroundings(in *recipes.Incident) recipes.Span {
-	if len(in.Chart) == 0 {
-		return in.Span
-	}
-	return recipes.Span{From: in.Chart[0].From, To: in.Chart[len(in.Chart)-1].To}
-}
-
-func (t *teller) events(in *recipes.Incident) []event {
-	events := t.marks(in)
-	for _, e := range in.Episodes {
-		switch {
-		case e.Until.Equal(e.Since):
-			events = append(events, event{at: e.Since, text: e.Title})
-			continue
-		case e.Earlier:
-			events = append(events, event{at: e.Since, text: e.Title + " is under way"})
-		default:
-			events = append(events, event{at: e.Since, text: e.Title + " is found"})
-		}
-		if e.Until.Before(in.To) || ended(in) {
-			events = append(events, event{at: e.Until, text: e.Title + " clears"})
-		}
-	}
-	if in.Peak != nil {
-		events = append(events, event{at: in.Peak.Time, text: "The queue peaks at " + format.Count(in.Peak.Signals[metrics.TotalQueueDepth])})
-	}
-	slices.SortStableFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
-	return events
-}
-
-func (t *teller) marks(in *recipes.Incident) (events []event) {
-	for i, c := range in.Triggers {
-		events = append(events, event{c.From, "Trigger: " + change(c), ""})
-		if i == 0 {
-			events[0].label = "trigger"
-		}
-	}
-	if !in.TriggerPassed.IsZero() {
-		events = append(events, event{in.TriggerPassed, "The trigger passes", "trigger passes"})
-	}
-	if in.Tipping != nil {
-		events = append(events, event{in.Tipping.Time, "Callers begin to time out", "timeouts begin"})
-	}
-	return append(events, t.noteMarks(surroundings(in))...)
-}
-
-func (t *teller) noteMarks(span recipes.Span) (events []event) {
-	for _, note := range t.Notes {
-		if within(span, note.Time) {
-			events = append(events, event{note.Time, "Note: " + note.Text, cmp.Or(note.Text, "note")})
-		}
-	}
-	return events
 }

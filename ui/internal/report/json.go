@@ -32,7 +32,7 @@ type object = map[string]any
 
 // JSON writes the story as one object.
 func JSON(w io.Writer, story *recipes.Story) error {
-	t := &teller{Story: story}
+	t := newTeller(story)
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(spanning(story.Span, object{

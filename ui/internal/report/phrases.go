@@ -45,7 +45,7 @@ func sentence(clauses ...string) string {
 }
 
 // A total that covers less of the time than these is qualified, or withheld.
-const mostOfTheTime, littleOfTheTime = 0.95, 0.2
+const mostOfTheTime, littleOfTheTime = 0.95, 0.05
 
 // estimate writes a total, which is a lower bound if its rate was often unknown.
 func estimate(total recipes.Total) string {

@@ -98,3 +98,11 @@ func TestHTMLIsOneOfflineFileWithGapsLeftOpen(t *testing.T) {
 		t.Errorf("the line should break once: %s", path)
 	}
 }
+
+func TestTimelineEncodesAnyName(t *testing.T) {
+	s := &recipes.Snapshot{Node: metrics.Node{Pools: []metrics.Pool{{Name: "模\"\\\x1b\u2028\xff", Signals: metrics.NoSignals()}}}}
+	var line struct{ Pools []struct{ Name string } }
+	if err := json.Unmarshal(AppendLine(nil, s), &line); err != nil || line.Pools[0].Name != `模"\???` {
+		t.Errorf("got %q, %v", line, err)
+	}
+}

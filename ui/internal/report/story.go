@@ -23,10 +23,19 @@ func Markdown(w io.Writer, story *recipes.Story) error { return tell(story).writ
 type teller struct {
 	*recipes.Story
 	document
+	dated bool // times of day need their date
+}
+
+func newTeller(story *recipes.Story) *teller {
+	return &teller{Story: story, dated: crossesMidnight(story.Span)}
+}
+
+func crossesMidnight(span recipes.Span) bool {
+	return span.From.UTC().Format(time.DateOnly) != span.To.UTC().Format(time.DateOnly)
 }
 
 func tell(story *recipes.Story) *document {
-	t := &teller{Story: story}
+	t := newTeller(story)
 	t.Title = format.Clean(t.title())
 	t.paragraph("", fmt.Sprintf("%s to %s UTC (%s).", story.From.UTC().Format(time.DateTime), t.clock(story.To), format.Duration(story.Length())), t.setting())
 	switch len(story.Incidents) {
@@ -60,10 +69,9 @@ func (t *teller) title() string {
 	return "No incident"
 }
 
-// clock writes a time of day, after its date if the story has several.
 func (t *teller) clock(at time.Time) string {
-	if t.From.UTC().Format(time.DateOnly) != t.To.UTC().Format(time.DateOnly) {
-		return at.UTC().Format("Jan 2 15:04:05")
+	if t.dated {
+		return at.UTC().Format(time.DateTime)
 	}
 	return at.UTC().Format(time.TimeOnly)
 }
@@ -96,7 +104,7 @@ func (t *teller) tellQuiet() {
 }
 
 func (t *teller) listIncidents() {
-	rows := [][]string{{"#", "From", "Lasted", "Pool", "Finding", "Calls lost", "Ending"}}
+	rows := [][]string{{"No.", "From", "Lasted", "Pool", "Finding", "Calls lost", "Ending"}}
 	for i := range t.Incidents {
 		in := &t.Incidents[i]
 		rows = append(rows, []string{
@@ -164,13 +172,14 @@ func (t *teller) tellBlindSpots() {
 }
 
 func (t *teller) blindSpots() (spots []string) {
+	pools := map[string][]string{} // that have each spot
 	add := func(pool string, texts []string) {
 		for _, text := range texts {
-			if len(t.Pools) > 1 {
-				text = pool + ": " + text
-			}
-			if !slices.Contains(spots, text) {
+			if pools[text] == nil {
 				spots = append(spots, text)
+			}
+			if !slices.Contains(pools[text], pool) {
+				pools[text] = append(pools[text], pool)
 			}
 		}
 	}
@@ -179,6 +188,11 @@ func (t *teller) blindSpots() (spots []string) {
 	}
 	for i := range t.Pools {
 		add(t.Pools[i].Name, t.Pools[i].Blind)
+	}
+	for i, text := range spots {
+		if len(pools[text]) < len(t.Pools) {
+			spots[i] = strings.Join(pools[text], ", ") + ": " + text
+		}
 	}
 	for _, source := range t.Sources {
 		if source.Problem.Kind != "" {

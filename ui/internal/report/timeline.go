@@ -3,9 +3,9 @@
 package report
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"stormtop/metrics"
@@ -18,10 +18,21 @@ const jsonTime = "2006-01-02T15:04:05.000Z"
 // AppendLine appends the snapshot as one line of the JSON timeline. A day has
 // 86,400 of them, nearly all numbers, so they bypass encoding/json's reflection.
 func AppendLine(b []byte, s *recipes.Snapshot) []byte {
-	return append(appendFields(b, s, s.Verdict(), s.Headline().Summary), "}\n"...)
+	return append(appendFields(b, s, ""), "}\n"...)
 }
 
-func appendFields(b []byte, s *recipes.Snapshot, verdict, summary string) []byte {
+// appendFields leaves the object open. A doubt makes the verdict unknown.
+func appendFields(b []byte, s *recipes.Snapshot, doubt string) []byte {
+	findings := mapped(s.Findings, func(f recipes.Finding) explained { return explained{f, s.Explain(f)} })
+	verdict, summary := s.Verdict(), doubt
+	switch {
+	case doubt != "":
+		verdict = recipes.Unknown
+	case len(findings) > 0:
+		summary = findings[0].Summary
+	default:
+		summary = s.Headline().Summary
+	}
 	worst := &metrics.Pool{Signals: metrics.NoSignals()}
 	if len(s.Pools) > 0 {
 		worst = &s.Pools[0]
@@ -31,9 +42,7 @@ func appendFields(b []byte, s *recipes.Snapshot, verdict, summary string) []byte
 	b = appendNumber(append(b, `,"window_s":`...), worst.Window.Seconds())
 	b = appendString(append(b, `,"verdict":`...), verdict)
 	b = appendString(append(b, `,"summary":`...), summary)
-	b = appendList(append(b, `,"findings":`...), s.Findings, func(b []byte, f *recipes.Finding) []byte {
-		return appendFinding(b, f, s.Explain(*f))
-	})
+	b = appendList(append(b, `,"findings":`...), findings, appendFinding)
 	b = append(b, `,"signals":`...)
 	from := len(b)
 	b = appendSignals(b, &worst.Signals)
@@ -52,16 +61,21 @@ func appendFields(b []byte, s *recipes.Snapshot, verdict, summary string) []byte
 	return appendStrings(append(b, `,"notes":`...), s.Notes)
 }
 
-func appendFinding(b []byte, f *recipes.Finding, words recipes.Explanation) []byte {
+type explained struct {
+	recipes.Finding
+	recipes.Explanation
+}
+
+func appendFinding(b []byte, f *explained) []byte {
 	b = appendString(append(b, `{"id":`...), f.ID)
 	b = appendString(append(b, `,"pool":`...), f.Pool)
 	b = appendString(append(b, `,"severity":`...), f.Severity.String())
 	b = appendString(append(b, `,"confidence":`...), string(f.Confidence))
 	b = appendTime(append(b, `,"since":`...), f.Since)
 	b = strconv.AppendBool(append(b, `,"began_earlier":`...), f.Earlier)
-	b = appendString(append(b, `,"summary":`...), words.Summary)
-	b = appendStrings(append(b, `,"evidence":`...), words.Evidence)
-	b = appendStrings(append(b, `,"remedies":`...), words.Remedies)
+	b = appendString(append(b, `,"summary":`...), f.Summary)
+	b = appendStrings(append(b, `,"evidence":`...), f.Evidence)
+	b = appendStrings(append(b, `,"remedies":`...), f.Remedies)
 	return append(b, '}')
 }
 
@@ -104,9 +118,11 @@ func appendTime(b []byte, t time.Time) []byte {
 	return append(t.UTC().AppendFormat(append(b, '"'), jsonTime), '"')
 }
 
+// Once cleaned, only quotes and backslashes need escaping.
+var escapeQuotes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
+
 func appendString(b []byte, s string) []byte {
-	quoted, _ := json.Marshal(format.Clean(s)) // a string always encodes
-	return append(b, quoted...)
+	return append(append(append(b, '"'), escapeQuotes.Replace(format.Clean(s))...), '"')
 }
 
 func appendStrings(b []byte, list []string) []byte {
