@@ -68,7 +68,7 @@ type Incident struct {
 	Baseline *Period  // nil if no calm was seen before it
 	Triggers []Change // earliest first; none if nothing stood out
 	Tipping  *Moment  // when callers began to give up or retry; nil if that was not seen
-	Peak     *Moment  // of the queue; nil if none formed
+	Peak     *Moment  // of the queue; nil if it was never more than chance
 	Episodes []Episode
 
 	TriggerPassed time.Time // when the last of Triggers reverted; zero unless all did

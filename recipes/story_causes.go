@@ -107,6 +107,9 @@ func (f storyFactor) date(change *Change, samples []storySample, inside int) {
 			low = s
 		case s.time.Sub(low.time) >= low.window:
 			change.To, change.Reverted = low.middle(), true
+			if f.Factor == StepSlowdown { // it is slow to rise, but falls with the latest steps
+				change.To = low.time
+			}
 		}
 	}
 }

@@ -111,7 +111,7 @@ func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySam
 		n.main = ahead
 	}
 	n.last, n.endTally, n.seenCalm = *sample, sample.tally, false
-	if queue := sample.signals[metrics.TotalQueueDepth]; queue > n.peak.Signals[metrics.TotalQueueDepth] {
+	if queue := sample.signals[metrics.TotalQueueDepth]; pool.Queue.Congested() && queue > n.peak.Signals[metrics.TotalQueueDepth] {
 		n.peak = sample.moment()
 	}
 	for i := range pool.Engines {

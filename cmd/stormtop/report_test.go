@@ -34,6 +34,7 @@ type (
 		Pools []struct {
 			Totals struct {
 				Calls, Tokens storyTotal
+				Inflated      bool       `json:"calls_include_retries"`
 				Lost          storyTotal `json:"lost_calls"`
 				Wasted        storyTotal `json:"wasted_tokens"`
 			}
@@ -59,6 +60,7 @@ func TestReportTellsWhatTheLabDid(t *testing.T) {
 	}{
 		{"loop-envoy-timeout", "metastable-loop", "calls_per_s", 45, 65, "ongoing", ""},
 		{"loop-then-shed", "metastable-loop", "calls_per_s", 45, 65, "recovered", "calls_per_s"},
+		{"loop-after-slowdown", "metastable-loop", "slowdown", 45, 65, "ongoing", ""},
 		{"storm-sdk", "retry-storm", "calls_per_s", 45, 0, "ongoing", ""},
 		{"burst-drains", "overload", "calls_per_s", 45, 65, "recovered", ""},
 		{"overload", "overload", "calls_per_s", 45, 0, "ongoing", ""},
@@ -130,15 +132,28 @@ func truthTotals(t *testing.T, name string) map[string]float64 {
 }
 
 func TestReportTotalsMatchTheTruth(t *testing.T) {
-	for _, name := range []string{"steady", "burst-drains", "overload-timeouts", "retry-budget", "loop-haproxy-timeout", "loop-then-shed", "storm-envoy"} {
+	const counted, clientsRetry = 1.1, 2 // the most that calls and lost calls may be, over the truth
+	for name, highest := range map[string]float64{
+		"steady": counted, "burst-drains": counted, "overload-timeouts": counted, "retry-budget": counted,
+		"loop-haproxy-timeout": counted, "loop-then-shed": counted, "storm-envoy": counted,
+		"loop-sdk-close": clientsRetry, "loop-chat": clientsRetry,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got, truth := storyOf(t, incidentPath(name)).Pools[0].Totals, truthTotals(t, name)
-			whole := map[string]string{"calls_failed": "calls", "tokens_wasted": "tokens"}
-			for column, total := range map[string]storyTotal{"calls": got.Calls, "calls_failed": got.Lost, "tokens": got.Tokens, "tokens_wasted": got.Wasted} {
-				if want := truth[column]; math.Abs(total.Sum-want) > 0.1*want+0.001*truth[whole[column]] {
-					t.Errorf("%s: %.0f, truth %.0f", column, total.Sum, want)
+			compare := func(column string, total storyTotal, highest float64, partOf string) {
+				want, noise := truth[column], truth[partOf]/1000
+				t.Logf("%s: %.0f, truth %.0f", column, total.Sum, want)
+				if total.Sum < 0.9*want || total.Sum > highest*want+noise {
+					t.Fail()
 				}
+			}
+			compare("calls", got.Calls, highest, "")
+			compare("calls_failed", got.Lost, highest, "calls")
+			compare("tokens", got.Tokens, counted, "")
+			compare("tokens_wasted", got.Wasted, counted, "tokens")
+			if got.Inflated != (highest == clientsRetry) {
+				t.Errorf("calls_include_retries is %v", got.Inflated)
 			}
 		})
 	}

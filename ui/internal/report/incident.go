@@ -26,7 +26,7 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 		in.Main.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
 	t.list(false, in.Explanation.Evidence)
 	t.paragraph("How it ended", t.ending(in))
-	t.paragraph("Cost", cost(in.Totals), repeats(in), overcount(in))
+	t.paragraph("Cost", cost(in.Totals), repeats(in), t.caveat(in))
 	t.table(comparison(in))
 
 	t.heading(level, "What would have prevented it")
@@ -157,12 +157,14 @@ func (t *teller) ending(in *recipes.Incident) string {
 	at, final := t.clock(in.To), &in.Final.Signals
 	switch in.Ending {
 	case recipes.Ongoing:
-		failing := ""
-		if final[metrics.FailedShare] >= 0.05 {
-			failing = phrase(final, metrics.FailedShare, "%s of calls were failing")
+		var clauses []string
+		if final[metrics.TotalQueueDepth] > 0 {
+			clauses = append(clauses, phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"))
 		}
-		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(
-			phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"), failing))
+		if final[metrics.FailedShare] >= 0.05 {
+			clauses = append(clauses, phrase(final, metrics.FailedShare, "%s of calls were failing"))
+		}
+		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(clauses...))
 	case recipes.OutOfSight:
 		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
 	case recipes.AfterRestart:
@@ -185,11 +187,15 @@ func repeats(in *recipes.Incident) string {
 	return fmt.Sprintf("The engines took in %s repeats of earlier requests.", estimate(in.Totals.RepeatedExecutions))
 }
 
-func overcount(in *recipes.Incident) string {
-	if !in.Totals.Inflated || in.Totals.LostCalls.Coverage < mostOfTheTime {
-		return ""
+// caveat says in which direction the cost may be far off.
+func (t *teller) caveat(in *recipes.Incident) string {
+	switch {
+	case in.Peak != nil && t.Hints.ClientTimeout == 0 && !(in.Totals.LostShare > 0.01):
+		return "A caller who gives up without closing is not seen. If callers have a timeout, report again with --client-timeout."
+	case in.Totals.Inflated && in.Totals.LostCalls.Coverage >= littleOfTheTime:
+		return "A client's retry counts as a call until the prefix cache shows it, so calls and losses may be far too high. Take them from the clients' logs if you can."
 	}
-	return "A client's retry counts as a call until the prefix cache shows it, so calls and losses may be far too high. Take them from the clients' logs if you can."
+	return ""
 }
 
 var compared = []metrics.Signal{

@@ -79,7 +79,7 @@ func cost(t recipes.Totals) string {
 func loss(part, whole recipes.Total, share float64, inflated bool, noun, verb string) string {
 	untold := fmt.Sprintf("How many %s were %s cannot be told", noun, verb)
 	switch none := format.Count(part.Sum) == "0"; {
-	case part.Coverage < littleOfTheTime:
+	case part.Coverage < littleOfTheTime, part.Coverage < 0.5 && none:
 		return untold + "."
 	case part.Coverage < mostOfTheTime && none:
 		return fmt.Sprintf("%s for %s of the time; in the rest, none was.", untold, format.Share(1-part.Coverage))
