@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -52,24 +53,30 @@ func BenchmarkFootprint(b *testing.B) {
 // reportCost ends a program and reports its peak memory and its CPU time, start-up included.
 func reportCost(b *testing.B, prefix string, screen *terminal) {
 	// The peak in rusage would be the benchmark's own, which a child inherits.
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", screen.cmd.Process.Pid))
-	if err != nil {
-		b.Fatal(err)
-	}
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	if _, err := fmt.Sscan(peak, &kibibytes); err != nil {
-		b.Fatal(err)
-	}
+	b.ReportMetric(megabytes(b, screen.cmd.Process.Pid, "VmHWM:"), prefix+"peak-MB")
 	screen.press("q")
 	screen.expectExit(0)
 	cpu := screen.cmd.ProcessState.UserTime() + screen.cmd.ProcessState.SystemTime()
 	b.ReportMetric(100*cpu.Seconds()/measuredFor.Seconds(), prefix+"cpu-%")
-	b.ReportMetric(kibibytes*1024/1e6, prefix+"peak-MB")
+}
+
+// megabytes reads one figure of a process's memory.
+func megabytes(b *testing.B, pid int, field string) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		b.Fatal(err)
+	}
+	_, value, _ := strings.Cut(string(status), field)
+	var kibibytes float64
+	if _, err := fmt.Sscan(value, &kibibytes); err != nil {
+		b.Fatal(err)
+	}
+	return kibibytes * 1024 / 1e6
 }
 
 // BenchmarkWeek feeds the demo incident, over and over, through all that a live
 // dashboard keeps. Each repeat is also a restart, so events pile up too.
+// Day 0 is one repeat. The resident size includes the test program and the incident.
 func BenchmarkWeek(b *testing.B) {
 	in, err := sources.Open("demo.jsonl.zst")
 	if err != nil {
@@ -85,14 +92,16 @@ func BenchmarkWeek(b *testing.B) {
 	length := incident[len(incident)-1].Time.Sub(incident[0].Time).Round(time.Second) + time.Second
 
 	before := liveHeap()
+	debug.FreeOSMemory()
+	collectOften()
 	var w watch
 	if w.dashboard, err = newDashboard(ui.DashboardOptions{}); err != nil {
 		b.Fatal(err)
 	}
 	p := pipeline{new(metrics.Assembler), recipes.NewMonitor(metrics.Hints{}), w.dashboard.Add}
 	var elapsed time.Duration
-	for _, day := range []time.Duration{1, 2, 4, 7} {
-		for ; elapsed < day*24*time.Hour; elapsed += length {
+	for _, day := range []time.Duration{0, 1, 2, 4, 7} {
+		for ; elapsed <= day*24*time.Hour; elapsed += length {
 			for _, fetch := range incident {
 				fetch.Time = fetch.Time.Add(elapsed)
 				w.backlog.Add(fetch)
@@ -101,6 +110,7 @@ func BenchmarkWeek(b *testing.B) {
 				}
 			}
 		}
+		b.ReportMetric(megabytes(b, os.Getpid(), "VmRSS:"), fmt.Sprintf("day-%d-resident-MB", day))
 		b.ReportMetric((liveHeap()-before)/1e6, fmt.Sprintf("day-%d-heap-MB", day))
 	}
 	runtime.KeepAlive([]any{&w, &p, incident})

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,7 @@ type watch struct {
 }
 
 func (w *watch) run(cmd *cobra.Command) (err error) {
+	collectOften()
 	w.options.Save, w.options.Note = w.save, w.session.note
 	if w.dashboard, err = newDashboard(w.options); err != nil {
 		return err
@@ -103,6 +105,14 @@ func (w *watch) run(cmd *cobra.Command) (err error) {
 		fmt.Fprintln(cmd.OutOrStdout(), "Recorded to", w.path)
 	}
 	return nil
+}
+
+// collectOften keeps the heap near what is in use. A watch holds history and
+// makes little garbage, so the default of doubling costs memory and saves no time.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 }
 
 // keep never fails, since a full disk must not take the dashboard away in mid-incident.

@@ -59,6 +59,10 @@ func numbered(width int, items []string) (lines []canvas.Line) {
 	return lines
 }
 
+func drawNoEngine(box canvas.Box) {
+	drawNothing(box, "No engine has answered.", "Screen 6 says what is wrong with each source.")
+}
+
 // drawNothing fills a screen that has nothing to show with what would change that.
 func drawNothing(box canvas.Box, title string, paragraphs ...string) {
 	lines := []canvas.Line{canvas.Bold.Text(title)}

@@ -108,7 +108,7 @@ func (f *frame) drawEngines(box canvas.Box) {
 	rows := enginesOf(f.snapshot, f.scope.Pools[:min(1, len(f.scope.Pools))])
 	selected := setRows(l, rows, engineRow.key)
 	if len(rows) == 0 {
-		drawNothing(box, "No engine has answered.", "Name one as in: stormtop HOST:8000")
+		drawNoEngine(box)
 		return
 	}
 	t := table{

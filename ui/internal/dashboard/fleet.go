@@ -40,7 +40,7 @@ func (f *frame) drawFleet(box canvas.Box) {
 	rows := f.fleetRows()
 	selected := setRows(l, rows, func(r fleetRow) any { return r.key })
 	if len(rows) == 0 {
-		drawNothing(box, "No engine has answered.", "Screen 6 says what is wrong with each source.")
+		drawNoEngine(box)
 		return
 	}
 	t := table{

@@ -25,7 +25,7 @@ type History struct {
 // What a live history keeps of whole snapshots: a base, and more for each
 // source, since a fleet's snapshots are large.
 const (
-	liveBytes          = 1536 << 10
+	liveBytes          = 1 << 20
 	liveBytesPerSource = 96 << 10
 	maxLiveBytes       = 24 << 20
 )
@@ -33,7 +33,7 @@ const (
 // Live returns a History that forgets its oldest snapshots. Its charts reach
 // back a week, more coarsely with age.
 func Live() *History {
-	return &History{tracks: map[Subject]*track{}, trackBytes: 16 << 20, maxDepth: 1024, journal: journal{limit: 1000}}
+	return &History{tracks: map[Subject]*track{}, trackBytes: 16 << 20, maxDepth: 720, journal: journal{limit: 1000}}
 }
 
 // Spooled returns a History that keeps every snapshot, in a temporary file

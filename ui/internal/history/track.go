@@ -45,7 +45,7 @@ func Peak(trace []Range) float64 {
 }
 
 // The width of a bucket in each tier.
-var tierSteps = [...]time.Duration{time.Second, 10 * time.Second, time.Minute, 10 * time.Minute}
+var tierSteps = [...]time.Duration{time.Second, 10 * time.Second, time.Minute, 15 * time.Minute}
 
 // A track is the past of one subject's columns, at several resolutions.
 type track struct {
