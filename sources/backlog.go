@@ -19,10 +19,10 @@ type Backlog struct {
 	latest   time.Time // of a sample
 }
 
-// A backlog stays within the usual size, which is hours of one node, unless
+// A backlog stays within the usual size, which is about an hour of one node, unless
 // that would leave too little of a large fleet to show how trouble began.
 const (
-	usualBacklog   = 4 << 20
+	usualBacklog   = 1536 << 10
 	largestBacklog = 24 << 20
 	leastBacklog   = 20 * time.Minute
 )
@@ -56,11 +56,13 @@ func (b *Backlog) Add(f Fetch) {
 
 func (b *Backlog) startSegment(start time.Time) {
 	size := 0
-	for _, s := range b.segments {
-		size += cap(s.blocks)
+	for i, s := range b.segments {
+		if size += len(s.blocks); i == len(b.segments)-1 {
+			b.segments[i].blocks = slices.Clone(s.blocks) // it will not grow into its spare room
+		}
 	}
 	for size > largestBacklog || size > usualBacklog && len(b.segments) > 1 && start.Sub(b.segments[1].start) >= leastBacklog {
-		size -= cap(b.segments[0].blocks)
+		size -= len(b.segments[0].blocks)
 		b.segments = slices.Delete(b.segments, 0, 1)
 	}
 	b.segments = append(b.segments, segment{start: start})

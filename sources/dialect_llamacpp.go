@@ -8,6 +8,7 @@ var llamaCpp = engine{
 	product:  "llama.cpp",
 	prefixes: []string{"llamacpp:", "llamacpp_"},
 	roles: roles{
+		metrics.Steps:        sum("llamacpp:n_decode_total"),
 		metrics.OutputTokens: sum("llamacpp:tokens_predicted_total"),
 		metrics.PromptTokens: sum("llamacpp:prompt_tokens_total"),
 

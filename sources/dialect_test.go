@@ -142,6 +142,26 @@ tgi_request_generated_tokens_sum 6000
 	})
 }
 
+// The log is of a real llama-server with two slots, sent more than it could serve.
+func TestLlamaCppStepsMoveWhileItsTokensDoNot(t *testing.T) {
+	var before metrics.Values
+	var longestQueue, quietSteps float64
+	for _, f := range readSound(t, "testdata/llama-server.jsonl.zst") {
+		r := f.Reading()
+		if r.Product != "llama.cpp" || r.Servers[0].Values[metrics.Running] > 2 {
+			t.Fatal(gist(r))
+		}
+		now := r.Servers[0].Values
+		if now[metrics.OutputTokens] == before[metrics.OutputTokens] {
+			quietSteps += now[metrics.Steps] - before[metrics.Steps]
+		}
+		before, longestQueue = now, max(longestQueue, now[metrics.Waiting])
+	}
+	if longestQueue != 44 || !(quietSteps > 100) {
+		t.Errorf("the queue reached %v, and %v steps showed no token", longestQueue, quietSteps)
+	}
+}
+
 func TestVLLMV0CountsSwappedRequestsAsWaiting(t *testing.T) {
 	r := wantGist(t, `
 vllm:num_requests_running{model_name="q"} 4

@@ -25,6 +25,7 @@ var tgi = engine{
 		metrics.Finishes:      tgiFinishes,
 		metrics.Responses:     plus(tgiFinishes, tgiCount("tgi_request_failure", is("err", "dropped"))),
 		metrics.FinishedCalls: tgiFinishes,
+		metrics.Steps:         sum("tgi_batch_inference_success"),
 		metrics.OutputTokens:  tgiCount("tgi_request_generated_tokens_sum"),
 
 		metrics.Waiting: tgiCount("tgi_queue_size"),

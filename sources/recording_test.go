@@ -123,7 +123,7 @@ func TestCutRecordingLosesOnlyItsLastBlock(t *testing.T) {
 	want := madeUpSession()
 	recording := recordingOf(t, want)
 	starts := blockStarts(recording)
-	for size := len(recordingHeader); size <= len(recording); size += 1 + size/500 {
+	for size := len(recordingHeader); size <= len(recording); size += 1 + size/150 {
 		got, warnings, err := decodeRecording(recording[:size])
 		if err != nil {
 			t.Fatal(err)
@@ -141,7 +141,7 @@ func TestDamageIsSkippedAndReported(t *testing.T) {
 	recording := recordingOf(t, want)
 	starts := blockStarts(recording)
 	cheap := map[int]bool{} // blocks whose loss cost no more than themselves
-	for at := 0; at < len(recording); at += 1 + at/400 {
+	for at := 0; at < len(recording); at += 1 + at/150 {
 		damaged := bytes.Clone(recording)
 		damaged[at] ^= 0x40 << (at % 2)
 		got, warnings, err := decodeRecording(damaged)

@@ -151,23 +151,6 @@ func describeDiagnoses(text *strings.Builder, all []recipes.Possibility) {
 		if need == "" {
 			heading = "This page is enough for:"
 		}
-		fmt.Fprintf(text, "\n%s\n%s\n", wrapWords(heading, ""), wrapWords(strings.Join(byNeed[need], ", "), "  "))
+		fmt.Fprintf(text, "\n%s\n%s\n", format.Wrap(heading, ""), format.Wrap(strings.Join(byNeed[need], ", "), "  "))
 	}
-}
-
-// wrapWords breaks only at spaces, since names and flags have hyphens in them.
-func wrapWords(text, indent string) string {
-	const width = 79
-	lines := []string{indent}
-	for word := range strings.FieldsSeq(text) {
-		switch last := &lines[len(lines)-1]; {
-		case *last == indent:
-			*last += word
-		case len(*last)+1+len(word) > width:
-			lines = append(lines, indent+word)
-		default:
-			*last += " " + word
-		}
-	}
-	return strings.Join(lines, "\n")
 }
