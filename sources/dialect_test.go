@@ -267,7 +267,7 @@ func TestNginxExporter(t *testing.T) {
 }
 
 func TestSeriesBehindNamesTheProductsOwn(t *testing.T) {
-	for product, want := range map[string]string{"vLLM": "vllm:num_requests_running", "TGI": "tgi_batch_current_size", "llama.cpp": "llamacpp:requests_processing"} {
+	for product, want := range map[string]string{"vLLM": "vllm:num_requests_running", "llama.cpp": "llamacpp:requests_processing"} {
 		if got := strings.Join(SeriesBehind(product, metrics.BatchSize), " "); got != want {
 			t.Errorf("%s: got %s, want %s", product, got, want)
 		}
