@@ -57,7 +57,7 @@ func (f savedFile) decode(onFetch func(Fetch) error, onTurn func(*turn) error) e
 		return readRecording(content, onFetch, f.warn)
 	case isLog(head):
 		return readLog(content, onFetch, f.warn)
-	case bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0:
+	case bytes.Count(head[:min(len(head), 512)], []byte{0}) > 1:
 		return errors.New("it is not a recording or text; if it is an archive, unpack it and name the folder")
 	}
 	return readTurns(content, f.modified, onTurn, f.warn)
@@ -82,6 +82,8 @@ func (f savedFile) readAlone(emit func(Fetch) error) error {
 		if t.time.IsZero() {
 			pages := t.pages.all()
 			switch {
+			case f.read.Load() == 0:
+				return errors.New("it is empty")
 			case len(pages) == 0:
 				return errors.New(cmp.Or(t.failure.Detail, "it is not a recording, a scrape log or a metrics page"))
 			case hasRepeats(pages):

@@ -134,7 +134,11 @@ func TestInputReadsStandardInput(t *testing.T) {
 
 func TestInputSaysWhatIsWrong(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                "not a recording, a scrape log or a metrics page",
+		"": "it is empty",
+"pxname;svname;qcur
+": "spreadsheet",
+strings.Repeat("vllm:a 1
+", 5000): "no date between",
 		"Dear diary,\n":                   "not a recording, a scrape log or a metrics page",
 		"<html>Sign in</html>":            "an HTML page",
 		"PK\x03\x04\x00\x00":              "unpack it",

@@ -94,7 +94,7 @@ func (log *logReader) decode(text []byte) (f Fetch, err error) {
 	}
 	seconds, _ := strconv.ParseFloat(string(line.Seconds), 64)
 	f.Took = durationOf(seconds)
-	status, statusErr := strconv.Atoi(cmp.Or(string(line.Status), strconv.Itoa(http.StatusOK)))
+	status, statusErr := strconv.Atoi(cmp.Or(strings.TrimSuffix(string(line.Status), ".0"), strconv.Itoa(http.StatusOK)))
 	switch {
 	case f.Target == "" && (f.Note != "" || line.Hints != nil):
 	case f.Target == "":

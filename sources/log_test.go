@@ -13,6 +13,7 @@ func TestLogLines(t *testing.T) {
 	for _, test := range []struct{ name, line, want, warning string }{
 		{"no status", `{` + at + `,"url":"b","body":"x_y 3"}`, "5 b 3", ""},
 		{"strings from jq --arg", `{"time":"1798200005","url":"b","status":"200","seconds":"0.1","body":"x_y 3"}`, "5 b 3", ""},
+		{"a status that a data frame made a float", `{` + at + `,"url":"b","status":200.0,"body":"x_y 3"}`, "5 b 3", ""},
 		{"Unix time", `{"time":1798200005.5,"url":"b","body":"x_y 3"}`, "5.5 b 3", ""},
 		{"time with an offset", `{"time":"2026-12-25 13:00:05+0100","url":"b","body":"x_y 3"}`, "5 b 3", ""},
 		{"jq without -c", "{\n  " + at + ",\n  \"url\": \"b\",\n  \"hints\": {\n  },\n  \"body\": \"x_y 3\\n\"\n}", "5 b 3", ""},

@@ -67,6 +67,9 @@ func readTurns(r io.Reader, near time.Time, onTurn func(*turn) error, warn func(
 		if err := t.add(bytes.TrimSpace(line), lines.number); err != nil {
 			return err
 		}
+		if err := t.turn.pages.checkSize(); err != nil {
+			return fmt.Errorf("line %d: %w", lines.number, err)
+		}
 	}
 	if err := lines.finish(warn); err != nil {
 		return err
@@ -81,9 +84,6 @@ func (t *transcript) add(line []byte, number int) error {
 		t.inHeaders = t.inHeaders && len(line) > 0
 		return nil
 	case t.turn.pages.add(line):
-		if t.turn.pages.size > maxLine {
-			return fmt.Errorf("by line %d there is more than %d MB of metrics with no date between", number, maxLine>>20)
-		}
 		return nil
 	case curlVerbose.Match(line):
 		return nil
@@ -102,6 +102,9 @@ func (t *transcript) add(line []byte, number int) error {
 	if m := addressLine.FindSubmatch(line); m != nil {
 		t.turn.pages.announce(withoutCredentials(string(m[1])))
 		return nil
+	}
+	if bytes.Contains(bytes.ToLower(line[:min(len(line), maxRemark)]), []byte("pxname")) {
+		t.turn.failure = metrics.Problem{Kind: metrics.Unreadable, Detail: "HAProxy's CSV, but edited or saved by a spreadsheet; use it as HAProxy wrote it"}
 	}
 	if errorBody.Match(line) {
 		if t.turn.failure.Kind == "" {

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 )
@@ -133,6 +134,16 @@ func (s *pageSplitter) start(form string) *savedPage {
 	s.pages = append(s.pages, savedPage{address: s.address})
 	s.lastPage, s.address = lastPage{open: true, form: form, series: map[string]bool{}}, ""
 	return &s.pages[len(s.pages)-1]
+}
+
+func (s *pageSplitter) checkSize() error {
+	switch {
+	case len(s.series) > maxSeries || len(s.families) > maxSeries:
+		return errTooManySeries
+	case s.size > maxLine || len(s.pages) > maxSavedTargets:
+		return fmt.Errorf("more than %d MB or %d pages with no date between", maxLine>>20, maxSavedTargets)
+	}
+	return nil
 }
 
 // announce ends the page, and gives the address of the next.

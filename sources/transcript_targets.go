@@ -28,7 +28,7 @@ const maxSavedTargets = 1000
 // add emits a fetch for each of a turn's pages, and a failed one for each target that has none.
 func (r *roster) add(t *turn, emit func(Fetch) error) error {
 	pages := t.pages.all()
-	if len(pages)+len(r.targets) > 2*maxSavedTargets {
+	if len(r.targets) > maxSavedTargets {
 		return fmt.Errorf("there are pages of more than %d targets", maxSavedTargets)
 	}
 	from := r.match(pages)
