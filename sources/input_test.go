@@ -134,21 +134,19 @@ func TestInputReadsStandardInput(t *testing.T) {
 
 func TestInputSaysWhatIsWrong(t *testing.T) {
 	for content, want := range map[string]string{
-		"": "it is empty",
-"pxname;svname;qcur
-": "spreadsheet",
-strings.Repeat("vllm:a 1
-", 5000): "no date between",
-		"Dear diary,\n":                   "not a recording, a scrape log or a metrics page",
-		"<html>Sign in</html>":            "an HTML page",
-		"PK\x03\x04\x00\x00":              "unpack it",
-		recordingHeader:                   "no samples",
-		recordingMagic + "2\n":            "use a newer stormtop",
-		"vllm:a 1\nvllm:a 2\n":            "print the date before each",
-		"\x1f\x8bnot gzip":                "gzip",
-		"03/04/2021 10:00:00\nvllm:a 1\n": "line 1: 03/04/2021 could have the day or the month first",
-		strings.Repeat("x", maxLine+1):    "longer than 32 MB",
-		`{"time":"2026-12-25T12:00:00Z"}`: "no samples",
+		"":                                 "it is empty",
+		"pxname;svname;qcur\n":             "spreadsheet",
+		strings.Repeat("vllm:a 1\n", 5000): "no date between",
+		"Dear diary,\n":                    "not a recording, a scrape log or a metrics page",
+		"<html>Sign in</html>":             "an HTML page",
+		"PK\x03\x04\x00\x00":               "unpack it",
+		recordingHeader:                    "no samples",
+		recordingMagic + "2\n":             "use a newer stormtop",
+		"vllm:a 1\nvllm:a 2\n":             "print the date before each",
+		"\x1f\x8bnot gzip":                 "gzip",
+		"03/04/2021 10:00:00\nvllm:a 1\n":  "line 1: 03/04/2021 could have the day or the month first",
+		strings.Repeat("x", maxLine+1):     "longer than 32 MB",
+		`{"time":"2026-12-25T12:00:00Z"}`:  "no samples",
 	} {
 		if _, _, err := readInput(saveTemp(t, content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", content, err, want)
