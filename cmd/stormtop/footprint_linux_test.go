@@ -43,11 +43,26 @@ func BenchmarkFootprint(b *testing.B) {
 			scrapes := 1 + time.Since(began)/c.interval
 			b.ReportMetric(float64(server.requests.Load())/float64(scrapes), "requests/scrape")
 			b.ReportMetric(float64(len(screen.received()))/1e3/measuredFor.Seconds(), "output-kB/s")
+			b.ReportMetric(slowestKey(screen).Seconds()*1000, "slowest-key-ms")
 			reportCost(b, "", screen)
 			reportCost(b, "baseline-", reference)
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// slowestKey is the longest that ten changes of screen take to show. Each key
+// comes just after a frame, which is the worst moment.
+func slowestKey(screen *terminal) (slowest time.Duration) {
+	for range 5 {
+		for _, step := range [][2]string{{"?", "switch screens"}, {"5", "No GPU"}} {
+			began := time.Now()
+			screen.press(step[0])
+			screen.expect(step[1])
+			slowest = max(slowest, time.Since(began))
+		}
+	}
+	return slowest
 }
 
 // reportCost ends a program and reports its peak memory and its CPU time, start-up included.

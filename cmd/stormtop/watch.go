@@ -118,12 +118,11 @@ func collectOften() {
 // keep never fails, since a full disk must not take the dashboard away in mid-incident.
 func (w *watch) keep(f sources.Fetch) error {
 	w.backlog.Add(f)
-	if w.recording == nil || w.failure != nil {
-		return nil
-	}
-	if w.failure = w.recording.Write(f); w.failure != nil {
-		w.dashboard.SetRecording(false)
-		w.dashboard.Warn("recording stopped: " + w.failure.Error())
+	if w.recording != nil && w.failure == nil {
+		if w.failure = w.recording.Write(f); w.failure != nil {
+			w.dashboard.SetRecording(false)
+			w.dashboard.Warn("recording stopped: " + w.failure.Error())
+		}
 	}
 	return nil
 }

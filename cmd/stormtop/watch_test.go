@@ -145,6 +145,8 @@ func TestBinaryInATerminal(t *testing.T) {
 		t.Cleanup(hanging.Close)
 		screen := startInTerminal(t, binary, "--no-gpu", hanging.URL)
 		screen.expect("1 overview")
+		screen.press("\x1a")
+		screen.expect("There is no shell")
 		screen.press("?")
 		screen.expect("switch screens")
 		screen.press("\x03")

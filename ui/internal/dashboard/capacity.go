@@ -18,7 +18,7 @@ func (f *frame) drawCapacity(box canvas.Box) {
 	width := min(box.W, proseWidth)
 	var lines []canvas.Line
 	for _, row := range plan.Rows(p) {
-		result := canvas.Plain.Text(fmt.Sprintf("%-16s", row.Label)).Add(canvas.Bold, fmt.Sprintf("%-11s ", row.Value))
+		result := canvas.Plain.Text(fmt.Sprintf("%-16s", row.Label)).Add(canvas.Bold, fmt.Sprintf("%-12s ", row.Value))
 		switch {
 		case row.Note == "":
 			lines = append(lines, result)

@@ -24,7 +24,7 @@ func (e engineRow) key() any { return engineKey{e.pool.Name, e.Name} }
 
 func (e engineRow) subject() subject { return subject{history.Engine(e.pool, e.Engine), &e.Signals} }
 
-// enginesOf lists the pools' engines, worst first: those that do not answer, then by their queues.
+// enginesOf lists the pools' engines, worst first: those that do not work, then by their queues.
 func enginesOf(s *recipes.Snapshot, pools []metrics.Pool) (rows []engineRow) {
 	sources := make(map[string]metrics.Source, len(s.Sources))
 	for _, source := range s.Sources {
@@ -37,16 +37,19 @@ func enginesOf(s *recipes.Snapshot, pools []metrics.Pool) (rows []engineRow) {
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b engineRow) int {
-		switch {
-		case !healthy(a.source) && healthy(b.source):
-			return -1
-		case healthy(a.source) && !healthy(b.source):
+		if a.failing() != b.failing() {
+			if a.failing() {
+				return -1
+			}
 			return 1
 		}
 		return cmp.Compare(b.Signals[metrics.QueueDepth], a.Signals[metrics.QueueDepth])
 	})
 	return rows
 }
+
+// failing counts a stalled engine, since its frozen queue gauge does not show its trouble.
+func (e engineRow) failing() bool { return !healthy(e.source) || e.Silence.Stalled() }
 
 // state is an engine's condition in a word or two.
 func (e engineRow) state() canvas.Line {
@@ -55,6 +58,8 @@ func (e engineRow) state() canvas.Line {
 		return canvas.Red.Text(string(e.source.Problem.Kind))
 	case e.source.Stale:
 		return canvas.Red.Text("no answer")
+	case e.Silence.Stalled():
+		return canvas.Red.Text("no tokens")
 	case e.Alternating:
 		return canvas.Yellow.Text("alternating")
 	case e.Uptime > 0:

@@ -54,7 +54,7 @@ func (f *frame) eventTable(events []*history.Event) table {
 		e := events[i]
 		plain, style := canvas.Plain, severityStyle(e.Severity)
 		lasted, text := "ongoing", e.Text
-		if !e.End.IsZero() {
+		if !e.End.IsZero() && (e.Sample > f.sample || !e.End.After(f.snapshot.Time)) {
 			lasted = format.Duration(e.End.Sub(e.Start))
 		}
 		switch {

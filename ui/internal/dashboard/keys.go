@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
 )
 
 // pressAll handles keys that arrived together, as they do over a slow link, one by one.
@@ -28,7 +29,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	case name == "ctrl+c" || name == "q" && m.prompt == nil:
 		return tea.Quit
 	case name == "ctrl+z":
-		return tea.Suspend
+		return m.suspend()
 	case name == "ctrl+l":
 		return tea.ClearScreen
 	case m.prompt != nil:
@@ -36,7 +37,19 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	case m.snapshot == nil:
 		return nil
 	}
-	return tea.Batch(m.navigate(name), m.travel(name), m.act(name))
+	before := m.screen
+	cmd := tea.Batch(m.navigate(name), m.travel(name), m.act(name))
+	m.steered = m.steered || m.screen != before
+	return cmd
+}
+
+// suspend needs a shell with job control. Without one, as in `ssh -t host
+// stormtop`, nothing would stop or resume the program, and it would seem dead.
+func (m *model) suspend() tea.Cmd {
+	if session, err := unix.Getsid(0); err != nil || session == unix.Getpgrp() {
+		return m.say("There is no shell to return to. q quits.")
+	}
+	return tea.Suspend
 }
 
 // navigate handles the keys that move between screens and within one.

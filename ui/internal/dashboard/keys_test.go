@@ -104,6 +104,16 @@ func TestFleetDrillDown(t *testing.T) {
 	s.expect("OVERLOAD", "4 engines")
 }
 
+func TestAHungEngineComesBeforeABusyOne(t *testing.T) {
+	rounds := fleetOf(t, 1, "overload", "hang")
+	for _, round := range rounds {
+		round.Readings[1].Servers[0].Model = "overload"
+	}
+	s := watching(t, diagnose(rounds))
+	s.typeKeys("3")
+	s.expect("▶ hang-0:8000    no tokens")
+}
+
 func TestSelectionStaysOnItsRow(t *testing.T) {
 	var l list
 	key := func(name string) any { return name }

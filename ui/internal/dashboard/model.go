@@ -29,10 +29,11 @@ type model struct {
 	zone          *time.Location
 	zoom          int // an index of zooms; automatic until the user picks one
 
-	screen screen
-	trail  []screen // where esc leads back to
-	lists  [screenCount]list
-	focus  focus
+	steered bool // the user has chosen a screen, so a fleet that appears does not change it
+	screen  screen
+	trail   []screen // where esc leads back to
+	lists   [screenCount]list
+	focus   focus
 
 	prompt  *prompt
 	notice  string
@@ -67,9 +68,8 @@ func (m *model) awaitChange() tea.Msg {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	first := m.snapshot == nil
 	cmd := m.handle(msg)
-	if first && m.snapshot != nil && isFleet(m.snapshot) {
+	if !m.steered && m.snapshot != nil && isFleet(m.snapshot) {
 		m.screen = fleetScreen
 	}
 	m.frame = m.draw().Render(m.look)

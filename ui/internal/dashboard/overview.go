@@ -35,7 +35,7 @@ func (f *frame) drawOverview(box canvas.Box) {
 }
 
 func (f *frame) reading(label string, signal metrics.Signal) canvas.Line {
-	return canvas.Faint.Text(label + " ").Add(canvas.Plain, f.subject.text(signal))
+	return canvas.Faint.Text(label+" ").Add(canvas.Plain, f.subject.text(signal))
 }
 
 // drawFigures stands in for the flow where that does not fit.

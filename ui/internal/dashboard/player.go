@@ -90,7 +90,16 @@ func (m *model) seekEvent(event *history.Event) tea.Cmd {
 		return m.say("That is older than the history kept in memory. --record keeps everything.")
 	}
 	m.playing = false
-	return tea.Batch(m.show(event.Sample), m.say(m.clock(event.Start)+"  "+event.Title))
+	failed, notice := m.show(event.Sample), m.clock(event.Start)+"  "+event.Title
+	switch {
+	case failed != nil:
+		return failed
+	case event.Kind == history.NoteEvent:
+		notice += ": " + event.Text
+	case event.Kind == history.FindingEvent && len(m.snapshot.Pools) > 1:
+		notice += " in " + event.About
+	}
+	return m.say(notice)
 }
 
 // seekFinding goes to the start of the next finding or note, or of the previous one.

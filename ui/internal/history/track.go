@@ -123,9 +123,9 @@ func (t *track) trace(column int, end time.Time, span time.Duration, slots []Ran
 		to := slotOf(buckets[i])
 		from := to
 		if i > 0 && !buckets[i].afterGap {
-			from = max(0, min(to, slotOf(buckets[i-1])+1))
+			from = min(to, slotOf(buckets[i-1])+1)
 		}
-		for slot := from; slot <= to; slot++ {
+		for slot := max(from, 0); slot <= to && slot < len(slots); slot++ {
 			slots[slot] = slots[slot].union(buckets[i].ranges[column])
 		}
 	}

@@ -32,7 +32,7 @@ func (c clock) View() string { return "baseline " + time.Time(c).Format(time.Tim
 
 func main() {
 	noquery.Restore()
-	if _, err := tea.NewProgram(clock(time.Now()), tea.WithAltScreen(), tea.WithFPS(12)).Run(); err != nil {
+	if _, err := tea.NewProgram(clock(time.Now()), tea.WithAltScreen(), tea.WithFPS(15)).Run(); err != nil {
 		log.Fatal(err)
 	}
 }
