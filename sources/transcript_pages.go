@@ -52,7 +52,7 @@ func (s *pageSplitter) add(line []byte) bool {
 	case hasPrefix(line, stubStatusStart):
 		s.start(stubStatusStart).owner = "nginx"
 	case s.open && s.form == haproxyCSVStart && bytes.Count(line, []byte(",")) > 8:
-	case s.open && s.form == stubStatusStart:
+	case s.open && s.form == stubStatusStart && stubStatusLine.Match(line):
 		s.open = !hasPrefix(line, "Reading:")
 	case hasPrefix(line, "# HELP "), hasPrefix(line, "# UNIT "):
 		return true
@@ -85,7 +85,10 @@ func (s *pageSplitter) keep(line []byte) {
 	s.size += len(line)
 }
 
-var brokenSeries = regexp.MustCompile(`^\w+_[\w:]+\{`)
+var (
+	brokenSeries   = regexp.MustCompile(`^\w+_[\w:]+\{`)
+	stubStatusLine = regexp.MustCompile(`^(server accepts|Reading:|\d+\s+\d+\s+\d+$)`)
+)
 
 func ownerOf(name []byte) string {
 	for _, o := range owners {

@@ -48,6 +48,7 @@ func TestCurlLoops(t *testing.T) {
 	}{
 		{"one curl", []string{"My notes\n\n", dateAt(0), a(1), dateAt(5), a(2), dateAt(10)}, "0 vllm 1, 5 vllm 2"},
 		{"four products", []string{dateAt(0), envoyText(1), a(2), stub, csv}, "0 envoy 1, 0 vllm 2, 0 nginx 7, 0 haproxy 8"},
+		{"nginx cut short", []string{dateAt(0), stub[:23], dateAt(5), stub}, "0 nginx unreadable, 5 nginx 7"},
 		{"engine, then proxy", []string{dateAt(0), a(1), "-----\n", envoyText(2)}, "0 vllm 1, 0 envoy 2"},
 		{"through grep", []string{dateAt(0), "vllm:a 1\nvllm:b 2\nvllm:a 3\nvllm:b 4\n"}, "0 vllm 2, 0 vllm-2 4"},
 		{
