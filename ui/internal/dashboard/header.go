@@ -89,23 +89,26 @@ func (f *frame) drawStatus(box canvas.Box) {
 			troubled = append(troubled, source)
 		}
 	}
-	if len(f.warnings) > 0 && (!f.options.Replay || len(troubled) == 0) {
-		if more := len(f.warnings) + f.moreWarned - 1; more > 0 {
-			box.W = box.PutRight(0, canvas.Yellow.Text(fmt.Sprintf("  +%d more", more)))
+	more := func(n int, where string) {
+		if n > 0 {
+			box.W = box.PutRight(0, canvas.Yellow.Text(fmt.Sprintf("  +%d more %s", n, where)))
 		}
+	}
+	switch {
+	case len(troubled) > 0:
+		more(len(troubled)-1, "on screen 6")
+		box.Put(0, 0, f.describeTrouble(troubled[0], box.W))
+	case len(f.warnings) > 0:
+		more(len(f.warnings)+f.moreWarned-1, "on exit")
 		box.Put(0, 0, canvas.Yellow.Text("! "+f.warnings[0]))
-		return
-	}
-	if len(troubled) == 0 {
+	default:
 		box.Put(0, 0, canvas.Faint.Text(f.options.Caption))
-		return
 	}
-	if len(troubled) > 1 {
-		box.W = box.PutRight(0, canvas.Yellow.Text(fmt.Sprintf("  +%d more (6)", len(troubled)-1)))
-	}
-	source := troubled[0]
+}
+
+func (f *frame) describeTrouble(source metrics.Source, width int) canvas.Line {
 	name := canvas.Join(" ", canvas.Yellow.Text("!"), canvas.Yellow.Text(source.Product), canvas.Yellow.Text(sourceName(source.Target)+":"))
-	box.Put(0, 0, canvas.Fit(box.W, " · ", name.Add(canvas.Yellow, " "+condition(source)), canvas.Yellow.Text(f.dataAge(source))))
+	return canvas.Fit(width, " · ", name.Add(canvas.Yellow, " "+condition(source)), canvas.Yellow.Text(f.dataAge(source)))
 }
 
 func healthy(s metrics.Source) bool { return s.Problem.Kind == "" && !s.Stale }

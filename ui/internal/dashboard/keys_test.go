@@ -128,10 +128,13 @@ func TestSelectionStaysOnItsRow(t *testing.T) {
 }
 
 func TestFailuresAreShownAndPrintedOnExit(t *testing.T) {
-	s := watching(t, diagnose(roundsOf(t, "restart"))[:70])
+	snapshots := diagnose(roundsOf(t, "restart"))
+	s := watching(t, snapshots[:40])
 	s.Warn("recording stopped: disk full")
 	s.Update(savedMsg{err: errors.New("read-only file system")})
 	s.expect("! recording stopped: disk full", "Not saved: read-only file system")
+	s.feed(snapshots[40:70])
+	s.expect("connection refused · data 25s old")
 	var out, errOut strings.Builder
 	s.printFarewell(&out, &errOut)
 	if !strings.Contains(out.String(), "No data from: 127.0.0.1:") || errOut.String() != "stormtop: warning: recording stopped: disk full\n" {

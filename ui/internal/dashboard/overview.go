@@ -58,8 +58,8 @@ var gauges = []struct {
 	width        int
 	upper, lower gauge
 }{
-	{13, gauge{"exec/call", metrics.ExecutionsPerCall}, gauge{"tokens", metrics.OutputTokenRate}},
-	{21, gauge{"admission gap", metrics.AdmissionGap}, gauge{"first token p95", metrics.FirstTokenP95}},
+	{14, gauge{"exec/call", metrics.ExecutionsPerCall}, gauge{"tokens", metrics.OutputTokenRate}},
+	{20, gauge{"admission gap", metrics.AdmissionGap}, gauge{"1st token p95", metrics.FirstTokenP95}},
 	{12, gauge{"wait", metrics.QueueWait}, gauge{"KV", metrics.KVShare}},
 	{14, gauge{"waste", metrics.WastedShare}, gauge{"cache hit", metrics.CacheHitShare}},
 	{14, gauge{"timeout", metrics.CallerTimeout}, gauge{"step", metrics.StepTime}},

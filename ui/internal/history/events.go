@@ -63,7 +63,7 @@ func (j *journal) add(sample int, s *recipes.Snapshot) {
 	for _, source := range s.Sources {
 		if problem := source.Problem; problem.Kind != "" {
 			observe(eventKey{SourceEvent, string(problem.Kind), source.Target}, recipes.Warning, func() (string, string) {
-				return "Source " + string(problem.Kind), source.Target + ": " + problem.Detail
+				return "Source " + string(problem.Kind), problem.Detail + " (" + source.Target + ")"
 			})
 		}
 	}

@@ -172,7 +172,7 @@ func TestEventsAreIntervals(t *testing.T) {
 	for _, e := range h.Events() {
 		got = append(got, fmt.Sprint(e.Sample, " ", e.End.Format("05"), " ", e.Text))
 	}
-	if want := []string{"2 05 a: connection refused", "3 03 restarted it", "8 00 a: connection refused"}; !slices.Equal(got, want) {
+	if want := []string{"2 05 connection refused (a)", "3 03 restarted it", "8 00 connection refused (a)"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
