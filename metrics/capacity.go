@@ -1,9 +1,6 @@
 package metrics
 
-import (
-	"cmp"
-	"math"
-)
+import "math"
 
 // An estimate is a value with a range that should hold the truth 95% of the time.
 type estimate struct{ value, low, high float64 }
@@ -11,62 +8,6 @@ type estimate struct{ value, low, high float64 }
 func within(value, relativeErr float64) estimate {
 	spread := 1 + 2*relativeErr
 	return estimate{value, value / spread, value * spread}
-}
-
-// Relative standard deviation assumed of an answer's length.
-const lengthSpread = 0.5
-
-// An answerGauge follows the length of a complete answer, in tokens. While
-// requests are abandoned the survivors are short, so they can prove that
-// answers have grown but never that they have shrunk.
-type answerGauge struct {
-	shifted estimate // if this trouble's answers differ from the usual; else zero
-}
-
-func (g *answerGauge) measure(p *pool) estimate {
-	usual := lifetimeAnswer(&p.lifetime, p.quirks)
-	if p.baseline.learnt() {
-		usual = within(answerLength(&p.baseline.calm), lengthSpread/countError(p.baseline.calm[Finishes]))
-	}
-	if !p.queue.Aftermath {
-		g.shifted = estimate{}
-		return usual
-	}
-	// The longest span refines a shift, and the shorter ones notice it sooner.
-	for i, seconds := range [...]float64{3 * p.scale.window, 1.5 * p.scale.window, p.scale.part(0.5)} {
-		s := p.ledger.last(seconds)
-		finishes := s.count(Finishes)
-		if !(finishes >= fewRequests/2) {
-			continue
-		}
-		length, relativeErr := firstKnown(s.mean(OutputSize), s.per(OutputTokens, Finishes)), lengthSpread/countError(finishes)
-		current := cmp.Or(g.shifted, usual).value
-		differs := math.Abs(math.Log(length/current)) > 3*relativeErr
-		complete := !abandonsMoreThan(s, p.baseline.abandonShare(), 0.02)
-		refines := i == 0 && (g.shifted != estimate{} || !p.baseline.learnt() && finishes >= 2*fewRequests || !Known(current))
-		if complete && (differs || refines) || differs && length > current {
-			g.shifted = within(length, relativeErr)
-		}
-	}
-	return cmp.Or(g.shifted, usual)
-}
-
-// lifetimeAnswer is for a late start, when the totals already hold the incident.
-func lifetimeAnswer(lifetime *row, quirks Quirks) estimate {
-	if !(lifetime[Finishes] >= fewRequests/2) {
-		return within(Unknown(), 0)
-	}
-	const mixMayDiffer = 0.05
-	e := within(answerLength(lifetime), math.Hypot(mixMayDiffer, lengthSpread/countError(lifetime[Finishes])))
-	if quirks&AbortsInHistograms != 0 {
-		// Cut answers drag the mean down. At most, every token belongs to a complete one.
-		longest := ratio(lifetime[OutputTokens], lifetime[Finishes])
-		e.high = most(e.high, longest)
-		if longest > 1.25*e.value {
-			e.value = Unknown()
-		}
-	}
-	return e
 }
 
 // fullTokenRate is the output tokens a second of one engine when full, with

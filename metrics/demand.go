@@ -34,35 +34,44 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 	}
 
 	// Evidence from the cache is about the requests that start now, which arrived a queue ago.
-	end := p.ledger.now()
+	now := p.ledger.now()
+	end := now
 	if j.Source == ClientRetries {
 		end = p.headArrival()
 	}
 	// Calls must have fitted for so long that the trigger's own retries are over.
-	shortest := max(sc.part(0.5), p.retryHorizon()+sc.part(0.5)-(p.ledger.now()-end))
-	latest := j.firstTries(p, end, sc.part(0.5), n)
-	j.Demand = j.firstTries(p, end, max(shortest, sc.window), n).rate()
+	half := sc.part(0.5)
+	settling := p.retryHorizon() + half
+	shortest := max(half, settling-(now-end))
+	tries := func(end, seconds float64) demand { return j.firstTries(p, end, seconds, n) }
 
-	// After a slowdown, calls have fitted only since the speed came back.
-	slowest := p.slowestTokenRate(p.retryHorizon()+sc.part(0.5)) / s[OutputTokenRate] * capacity
+	recent := tries(end, max(shortest, sc.window))
+	j.Demand = recent.rate()
+	j.Exceeds = j.Age == 0 && recent.rate()-2*recent.stdErr(capacity) > s[CapacityHigh]
 
+	// Longer spans have less noise, but none may reach back into the calm before.
 	for _, stretch := range [...]float64{1, 1.25, 1.6, 2.25, 3.5} {
-		seconds := shortest * stretch
-		if !(end-seconds >= p.ledger.start()) {
+		if !(end-shortest*stretch >= max(p.ledger.start(), p.baseline.troubledAt)) {
 			break
 		}
-		d := j.firstTries(p, end, seconds, n)
-		fits := d.rate()+oneSided95*math.Hypot(d.stdErr(capacity), (capacity-low)/2) < capacity && d.rate() < slowest
-		if fits || fitted && d.rate() < capacity {
+		d := tries(end, shortest*stretch)
+		margin := oneSided95 * math.Hypot(d.stdErr(capacity), (capacity-low)/2)
+		if d.rate()+margin < capacity || fitted && d.rate() < capacity {
 			j.Fits, j.Demand = true, d.rate()
 		}
-		j.Exceeds = j.Exceeds || stretch == 1 && d.rate()-2*d.stdErr(capacity) > s[CapacityHigh]
 	}
+
+	latest := tries(end, half)
 	newSurge := latest.rate() > capacity+3*latest.stdErr(capacity) || p.attemptsRoseSince(end)
-	// Attempts at or under capacity with a standing queue mean a cap upstream, which hides the demand.
-	overloads := fitted || p.ledger.last(sc.window).rate(offered)/n > capacity*stillAmplified
-	j.Fits = j.Fits && !newSurge && overloads && !j.Exceeds
-	j.Exceeds = j.Exceeds && j.Age == 0
+	j.Fits = j.Fits && !newSurge && !j.Exceeds
+	if !fitted {
+		// The surge's tail, or a slow spell, must not hide inside the span's average.
+		slowest := capacity * min(1, p.slowestTokenRate(settling)/p.ledger.last(half).rate(OutputTokens))
+		triggerOver := tries(end-shortest+half/2, half/2).rate() < capacity && j.Demand < slowest
+		// Attempts near capacity mean that it is healing, or that a cap upstream hides the demand.
+		overloads := min(attempts, p.ledger.last(sc.window).rate(offered)/n) > capacity*stillAmplified
+		j.Fits = j.Fits && triggerOver && overloads
+	}
 	j.Failing = j.callersFail(p, n, failed)
 }
 
@@ -73,16 +82,15 @@ func (j *retryJudge) firstTries(p *pool, end, seconds, n float64) demand {
 	switch {
 	case j.Source == ClientRetries:
 		// First come, first served: find when these arrivals left the queue.
-		from := p.ledger.when(served, arrivals.from.value(offered))
-		starts := p.ledger.between(from, p.ledger.now())
+		starts := p.ledger.between(p.ledger.when(served, arrivals.from.value(offered)), p.ledger.when(served, arrivals.to.value(offered)))
 		return demand{attempts * (1 - p.cache().share(starts)), arrivals.seconds, 1.25}
 	case j.Source == HintedRetries:
 		return demand{attempts / j.hinted, arrivals.seconds, 1}
 	case j.Counted:
-		w := p.paired(seconds)
+		w := p.pairedUntil(end, seconds)
 		return demand{w.calls(n) - firstKnown(w.proxy(Refusals), 0), w.engine.seconds, 1}
 	}
-	perCall, _ := p.proxyRatio(p.paired(seconds), n)
+	perCall, _ := p.proxyRatio(p.pairedUntil(end, seconds), n)
 	return demand{attempts / perCall, arrivals.seconds, 1.25}
 }
 

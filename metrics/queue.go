@@ -33,9 +33,9 @@ const (
 // backlog. By Little's law a queue one batch deep doubles latency, so less is
 // never a backlog. Beyond that it must be improbable on a node that keeps up:
 // at 90% load, chance reaches 30 under 1% of the time, whatever the batch. A
-// small batch cannot wait for that, so 2.5 batches are enough, down to the 8
-// that is as rare at 70% load.
-func DeepQueue(batch float64) float64 { return max(batch, clamp(2.5*batch, 8, 30)) }
+// small batch cannot wait for that, so three batches are enough, down to the
+// 10 that is as rare at 75% load.
+func DeepQueue(batch float64) float64 { return max(batch, clamp(3*batch, 10, 30)) }
 
 // A queueJudge holds the hysteresis behind Queue.
 type queueJudge struct {

@@ -20,13 +20,6 @@ const (
 	amplifiedShare = 1 - 1/amplified
 )
 
-// A resendJudge holds the hysteresis behind the cache's evidence.
-type resendJudge struct {
-	seen    bool    // resends are established
-	since   float64 // when they were
-	visible bool    // if there were resends, they would show
-}
-
 // A promptCost is what a first try costs the prefix cache.
 type promptCost struct {
 	computed, prompt float64 // mean tokens
@@ -51,34 +44,42 @@ func (c cacheView) resendCost() float64 { return (c.block + 1) / 2 }
 // coverage is the part of resends that compute at most smallPrefill tokens.
 func (c cacheView) coverage() float64 { return min(1, smallPrefill/c.block) }
 
-// firstTry is what a first try costs. That is the usual cost, unless recent
-// finishes that were no resends plainly cost more, as when failing
-// conversations stop getting follow-ups. After a late start it is theirs or the
-// lifetime's, whichever makes retries look fewer.
-func (c cacheView) firstTry() promptCost {
-	withoutResends := func(r *row) promptCost {
-		resends := r[smallPrefills] / c.coverage()
-		firsts := r[countOf(ComputedPromptSize)] - resends
-		return promptCost{ratio(r[sumOf(ComputedPromptSize)]-resends*c.resendCost(), firsts), r.mean(PromptSize), firsts}
-	}
-	since := max(c.ledger.now()-4*c.scale.window, firstKnown(c.baseline.troubledAt+c.scale.window, 0))
-	lately := c.ledger.between(min(since, c.ledger.now()), c.ledger.now()).changes()
-	recent := withoutResends(&lately)
-	enough := recent.requests >= fewRequests/2
+// withoutResends is the cost of finished requests, less the resends among them.
+func (c cacheView) withoutResends(r *row) promptCost {
+	resends := r[smallPrefills] / c.coverage()
+	firsts := r[countOf(ComputedPromptSize)] - resends
+	return promptCost{ratio(r[sumOf(ComputedPromptSize)]-resends*c.resendCost(), firsts), r.mean(PromptSize), firsts}
+}
 
-	if c.baseline.learnt() {
-		usual := costOf(&c.baseline.calm)
-		// Popular prompts are among the usual first tries, but look like resends here.
-		plain := withoutResends(&c.baseline.calm)
-		if growth := recent.computed / plain.computed; enough && growth > 1+1/countError(recent.requests) {
-			return promptCost{usual.computed * growth, recent.prompt, recent.requests}
+// plainFinishers is the cost of first tries that finished lately, but no
+// sooner than the given seconds into the trouble.
+func (c cacheView) plainFinishers(after float64) promptCost {
+	now := c.ledger.now()
+	if !c.baseline.learnt() {
+		after = 0
+	}
+	lately := c.ledger.between(clamp(firstKnown(c.baseline.troubledAt+after, now), now-4*c.scale.window, now), now).changes()
+	return c.withoutResends(&lately)
+}
+
+// firstTry is what a first try costs. That is the usual cost, unless recent
+// ones plainly cost more, as when failing conversations stop getting follow-ups.
+// After a late start it is theirs or the lifetime's, whichever makes retries look fewer.
+func (c cacheView) firstTry() promptCost {
+	recent := c.plainFinishers(c.scale.window)
+	enough := recent.requests >= fewRequests/2
+	if !c.baseline.learnt() {
+		if lifetime := c.withoutResends(&c.lifetime); !enough || lifetime.computed < recent.computed {
+			return lifetime
 		}
-		return usual
+		return recent
 	}
-	if lifetime := withoutResends(&c.lifetime); !enough || lifetime.computed < recent.computed {
-		return lifetime
+	// Popular prompts are among the usual first tries but look like resends, so compare without them.
+	usual, growth := costOf(&c.baseline.calm), recent.computed/c.withoutResends(&c.baseline.calm).computed
+	if enough && growth > 1+1/countError(recent.requests) {
+		return promptCost{usual.computed * growth, recent.prompt, recent.requests}
 	}
-	return recent
+	return usual
 }
 
 // shareByCost is the share of a span's starts that were resends, with its standard error:
@@ -87,7 +88,8 @@ func (c cacheView) firstTry() promptCost {
 //
 // in tokens computed for each start, and again for each prompt token. Shorter
 // prompts fool the first and longer conversations the second, so it takes the lesser.
-// The error assumes that prompt costs vary by as much as their mean.
+// Costs vary most when prompts are either cached whole or not at all: their
+// relative variance is then hits / misses, and varying lengths add half again.
 func (c cacheView) shareByCost(s span, usual promptCost) (share, stdErr float64) {
 	changes := s.changes()
 	now, resend := costOf(&changes), c.resendCost()
@@ -97,14 +99,16 @@ func (c cacheView) shareByCost(s span, usual promptCost) (share, stdErr float64)
 	scaled := usual.computed * now.prompt / usual.prompt
 	share = clamp(min(ratio(usual.computed-now.computed, usual.computed-resend), ratio(scaled-now.computed, scaled-resend)), 0, 1)
 	firsts := max(1-share, 0.1)
-	return share, math.Sqrt(firsts/now.requests + firsts*firsts/usual.requests)
+	variance := clamp(1.5*(usual.prompt/usual.computed-1), 1, 4)
+	return share, math.Sqrt(variance * (firsts/now.requests + firsts*firsts/usual.requests))
 }
 
 // A fingerprint is what the smallest prefills say about a span.
 type fingerprint struct {
 	share    float64 // of finishes that were resends
 	expected float64 // extra small prefills if all had been
-	proves   bool
+	unusual  bool    // more small prefills than chance allows
+	even     bool    // spread over the block as resends are
 }
 
 func (c cacheView) fingerprint(s span) fingerprint {
@@ -121,66 +125,21 @@ func (c cacheView) fingerprint(s span) fingerprint {
 	f.share = clamp(ratio(extra, f.expected), 0, 1)
 
 	pooled := ratio(small+usual[smallPrefills], n+usual[finishes])
-	beyondChance := extra >= max(4, 3*n*math.Sqrt(pooled*(1-pooled)*(1/n+1/usual[finishes])))
+	f.unusual = extra >= max(4, 3*n*math.Sqrt(pooled*(1-pooled)*(1/n+1/usual[finishes])))
 
 	// A few popular prompts, or short follow-ups, do not spread evenly over the block.
 	tinyPart := min(1, tinyPrefill/min(c.block, smallPrefill))
 	firsts := n * (1 - f.share)
 	resent, resentTiny := small-firsts*usualSmall, tiny-firsts*usualTiny
-	even := resentTiny > 0.5 && resent-resentTiny > 0.5 &&
+	f.even = resentTiny > 0.5 && resent-resentTiny > 0.5 &&
 		math.Abs(resentTiny-resent*tinyPart) <= 2.5*math.Sqrt(small*tinyPart*(1-tinyPart))
-
-	f.proves = beyondChance && even && f.share >= amplifiedShare
 	return f
 }
+
+func (f fingerprint) proves() bool { return f.unusual && f.even && f.share >= amplifiedShare }
 
 // share is the best estimate of the share of resends among a span's starts.
 func (c cacheView) share(s span) float64 {
 	share, _ := c.shareByCost(s, c.firstTry())
 	return firstKnown(share, c.fingerprint(s).share)
-}
-
-// judge decides whether the window's starts include resends, and returns their share.
-func (j *resendJudge) judge(c cacheView) float64 {
-	window := c.ledger.last(c.scale.window)
-	share, stdErr := c.shareByCost(window, c.firstTry())
-	mark := c.fingerprint(window)
-	cacheWorks := c.lifetime[CachedTokens] > 0
-
-	// Finishers are more often first tries, so expect only half as many resends among them.
-	wouldShow := mark.expected * most(share, amplifiedShare) / 2
-
-	if !j.seen {
-		j.since = c.ledger.now() - c.scale.window/2
-	}
-	switch {
-	case !cacheWorks:
-		j.seen, j.visible = false, false
-	case !c.queue.Aftermath: // callers do not time out on a node that keeps up
-		j.seen, j.visible = false, true
-	case j.seen:
-		refuted := wouldShow >= 12 && mark.share < amplifiedShare/4
-		j.seen = most(share, mark.share) >= amplifiedShare*0.75 && !refuted
-	case mark.proves, !c.baseline.learnt() && c.fingerprint(c.ledger.last(3*c.scale.window)).proves:
-		j.seen, j.visible = true, true
-	case wouldShow >= 5:
-		// After a late start, cached prompts that are not proven resends are not proven harmless.
-		j.visible = c.baseline.learnt() || window.count(smallPrefills) < wouldShow
-	default:
-		// A new mix of prompts shows as soon as the load rises; resends come only a timeout later.
-		sinceOnset, onsetErr := c.shareByCost(window, costOf(&c.baseline.onset))
-		j.visible = Known(sinceOnset)
-		j.seen = share >= max(amplifiedShare, 3*stdErr) && sinceOnset >= max(amplifiedShare, 3*onsetErr)
-	}
-
-	switch now := c.ledger.now(); {
-	case j.seen:
-		// Behind a long queue, one window of starts is a few seconds of arrivals,
-		// whose mix of first tries and retries swings with the trigger's echoes.
-		age := now - firstKnown(c.headArrival(), c.ledger.start())
-		return c.share(c.ledger.last(max(c.scale.window, min(2*age, now-j.since))))
-	case j.visible:
-		return 0
-	}
-	return Unknown()
 }

@@ -60,7 +60,7 @@ func (j *retryJudge) judge(p *pool, out *Pool) {
 	// After congestion, the window still holds its retries. With room to spare there is no hurry.
 	seconds, shortest := p.scale.window, p.scale.service
 	if !p.queue.Congested() {
-		seconds, shortest = min(seconds, p.ledger.now()-p.queue.congestedAt), p.scale.window/2
+		seconds, shortest = min(seconds, max(0, p.ledger.now()-p.queue.congestedAt-p.scale.interval)), p.scale.window/2
 	}
 	paired := p.paired(seconds)
 	byProxy, extra := p.proxyRatio(paired, n)

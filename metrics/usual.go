@@ -31,9 +31,8 @@ func newBaseline() baseline { return baseline{onset: unknownRow(), troubledAt: U
 
 func (b *baseline) observe(l *ledger, change *row, seconds float64, q Queue, sc scale) {
 	if q.Aftermath {
-		first := !Known(b.troubledAt)
 		b.troubledAt = firstKnown(b.troubledAt, l.now())
-		if b.learnt() && (first || !q.Abandoned && l.now()-b.troubledAt <= sc.service) {
+		if b.learnt() && l.now()-b.troubledAt <= sc.service {
 			b.onset = l.last(max(2*sc.service, sc.interval)).changes()
 		}
 		return
@@ -63,8 +62,12 @@ func (b *baseline) usual(n float64) Usual {
 	}
 }
 
-// answerLength is the mean output of the requests that ended.
+// answerLength is the mean output of a complete answer, where few are cut
+// short. Those few tend to be the longest, so their tokens are charged to the rest.
 func answerLength(r *row) float64 {
+	if r[abandoned] > 0.01*r[Finishes] {
+		return most(r.mean(OutputSize), ratio(r[OutputTokens], r[Finishes]))
+	}
 	return firstKnown(r.mean(OutputSize), ratio(r[OutputTokens], r[Finishes]))
 }
 
