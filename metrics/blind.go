@@ -23,7 +23,7 @@ func (p *pool) blindSpots(out *Pool) (spots []string) {
 		"No proxy route is bound, so a proxy's retries, refusals and queue are not counted. Add its address, and --route if it has several.")
 	note(p.front.mismatch != "", "The execution-to-call ratio is withheld: "+string(p.front.mismatch)+".")
 	note(p.hints.ClientTimeout == 0,
-		"An answer that finishes after its caller gave up looks like a success. Give --client-timeout to count those.")
+		"An answer that finishes after its caller gave up looks like a success. --client-timeout counts those, and stormtop probe tests whether a cancel gets through.")
 	note(!seesHangUps, "The engine has no HTTP series, so callers who leave while queued are not counted.")
 	note(out.Signals[AbandonRate] > 0 && p.queue.Aftermath, "Latency percentiles leave out or cut short the callers who gave up.")
 	note(out.Queue.Backlog && out.Queue.Trend == Pinned,

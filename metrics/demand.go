@@ -45,9 +45,9 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 	shortest := max(half, settling-(now-end))
 	tries := func(end, seconds float64) demand { return j.firstTries(p, end, seconds, n) }
 
-	recent := tries(end, max(shortest, sc.window))
+	recent, latest := tries(end, sc.window), tries(end, half)
 	j.Demand = recent.rate()
-	j.Exceeds = j.Age == 0 && recent.rate()-2*recent.stdErr(capacity) > s[CapacityHigh]
+	j.Exceeds = j.Age == 0 && latest.rate() > capacity && recent.rate()-2*recent.stdErr(capacity) > s[CapacityHigh]
 
 	// Longer spans have less noise, but none may reach back into the calm before.
 	for _, stretch := range [...]float64{1, 1.25, 1.6, 2.25, 3.5} {
@@ -61,7 +61,6 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 		}
 	}
 
-	latest := tries(end, half)
 	newSurge := latest.rate() > capacity+3*latest.stdErr(capacity) || p.attemptsRoseSince(end)
 	j.Fits = j.Fits && !newSurge && !j.Exceeds
 	if !fitted {

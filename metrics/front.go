@@ -42,6 +42,19 @@ func (f *front) level(role Role) float64 {
 	return total
 }
 
+// setCallsAlone sets what the proxy can still say when no engine answers.
+func (f *front) setCallsAlone(s *Signals, sc scale) {
+	if !f.covers() {
+		return
+	}
+	var calls, failures, successes float64
+	for _, r := range f.routes {
+		w := r.ledger.last(sc.shown)
+		calls, failures, successes = calls+w.rate(Calls), failures+w.count(Failures), successes+w.count(Successes)
+	}
+	s[CallRate], s[FailedShare] = calls, ratio(failures, failures+successes)
+}
+
 // A pairedSpan is the same stretch of time at the engines and at the proxy.
 type pairedSpan struct {
 	engine span
@@ -123,7 +136,8 @@ func (f *front) checkCoverage(p *pool, n float64) {
 	switch attempts := w.proxy(Attempts); {
 	case exceeds(w.proxy(Successes), max(arrivals, departures)), exceeds(sent, held) && !mayQueue:
 		found = proxySeesMore
-	case min(arrivals, departures) > attempts*1.1+gaugeSlack, !Known(attempts) && exceeds(held, sent):
+	// Arrivals derive from gauges, which lag on a busy front end.
+	case min(arrivals, departures)-held/4 > attempts*stillAmplified+gaugeSlack, !Known(attempts) && exceeds(held, sent):
 		found = proxySeesLess
 	case !Known(attempts) && !Known(sent):
 		f.matched = f.matched || arrivals >= fewRequests && !exceeds(arrivals, w.calls(n))

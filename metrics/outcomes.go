@@ -48,32 +48,44 @@ func (p *pool) setOutcomes(out *Pool) {
 	case !Known(s[AbandonRate]):
 		s[WastedShare] = Unknown()
 	}
+	s[FailedShare] = p.failedShare(s, paired, clientsRetry)
 
-	left := s[AbandonRate] + s[FinishRate]
-	switch failures := paired.proxy(Failures); {
-	case clientsRetry && !p.queue.Abandoned && !Known(s[LateShare]):
-		s[FailedShare] = Unknown()
-	case clientsRetry:
-		s[FailedShare] = clamp(1-ratio(s[Goodput], s[CallRate]), 0, 1)
-	case p.front.covers() && Known(failures) && (p.retries.Source == ProxyRetries || failures > 0):
-		s[FailedShare] = ratio(failures, failures+paired.proxy(Successes))
-	case p.queue.Aftermath || s[LateShare] > 0:
-		s[FailedShare] = clamp(1-ratio(s[Goodput]*n, left), 0, 1)
-	case left > 0: // users who leave a node with room have not been failed
-		s[FailedShare] = ratio(firstKnown(s[RefusalRate], 0), firstKnown(s[RefusalRate], 0)+left/n)
-	}
-
+	out.ProxyRefusals = firstKnown(paired.proxyRate(Refusals), 0)
 	if p.front.covers() {
 		// Calls that the proxy failed without the engines ever seeing them were refused, whatever it calls them.
-		unseen := paired.calls(n) - (paired.engine.count(offered))/n
-		refused := most(paired.proxy(Refusals), min(unseen, paired.proxy(Failures)))
-		out.ProxyRefusals = max(0, firstKnown(ratio(refused, paired.engine.seconds), 0))
-	} else {
-		out.ProxyRefusals = firstKnown(paired.proxyRate(Refusals), 0)
+		unseen := min(paired.calls(n)-paired.engine.count(offered)/n, paired.proxy(Failures))
+		out.ProxyRefusals = most(out.ProxyRefusals, ratio(unseen, paired.engine.seconds))
 	}
 	if out.ProxyRefusals > 0 {
 		s[RefusalRate] = firstKnown(s[RefusalRate], 0) + out.ProxyRefusals
 	}
+}
+
+// failedShare is the share of calls that end without an answer in time.
+func (p *pool) failedShare(s *Signals, paired pairedSpan, clientsRetry bool) float64 {
+	if clientsRetry {
+		if !p.queue.Abandoned && !Known(s[LateShare]) {
+			return Unknown()
+		}
+		return clamp(1-ratio(s[Goodput], s[CallRate]), 0, 1)
+	}
+
+	lost := firstKnown(s[RefusalRate], 0)*s[SamplesPerCall] + firstKnown(s[LateShare]*s[FinishRate], 0)
+	ended := firstKnown(s[RefusalRate], 0)*s[SamplesPerCall] + firstKnown(s[AbandonRate], 0) + s[FinishRate]
+	// Users who leave a node with room have not been failed.
+	if shown := p.ledger.last(p.scale.shown); p.queue.Aftermath && shown.count(abandoned) > strayRequests/2 {
+		lost += s[AbandonRate]
+	}
+	atEngine := ratio(lost, ended)
+	if !p.front.covers() {
+		return atEngine
+	}
+	atProxy := ratio(paired.proxy(Failures), paired.proxy(Failures)+paired.proxy(Successes))
+	if p.retries.Source == ProxyRetries || paired.proxy(Attempts) > paired.proxy(Calls)+1 {
+		return atProxy // an attempt that fails is not yet a call that fails
+	}
+	// A proxy counts a stream as a success at its headers, however it ends.
+	return most(atProxy, atEngine)
 }
 
 // abandonedTokenShare is the share of a span's tokens that abandoned requests

@@ -45,6 +45,8 @@ func (p *pool) step(interval float64, hints Hints) Pool {
 	out.Retries = Retries{Ratio: Unknown(), Demand: Unknown()}
 	if usable {
 		p.estimate(&out)
+	} else {
+		p.front.setCallsAlone(&out.Signals, p.scale)
 	}
 	out.Blind = p.blindSpots(&out)
 	return out
@@ -188,6 +190,9 @@ func (p *pool) carryForward(out *Pool) {
 		s[QueueDepth] = max(0, s[QueueDepth]+letIn-w.engine.count(abandoned))
 	}
 	s[ArrivalRate], s[AdmissionGap] = arrivals, arrivals
+	if !Known(arrivals) {
+		s[QueueDepth] = Unknown()
+	}
 	if !p.front.covers() {
 		s[CallRate] = arrivals / s[SamplesPerCall]
 	}

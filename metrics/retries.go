@@ -37,6 +37,8 @@ const (
 	amplified = 1.25
 	// Established retries are held down to this.
 	stillAmplified = 1.15
+	// So many requests may be counted on one page or series and not yet on another.
+	strayRequests = 4
 	// A ratio is cut off here, since it soars when the window holds few first tries.
 	mostExecutions = 10
 )
@@ -64,7 +66,6 @@ func (j *retryJudge) judge(p *pool, out *Pool) {
 	}
 	paired := p.paired(seconds)
 	byProxy, extra := p.proxyRatio(paired, n)
-	const strayRequests = 4 // counted on one page and not yet on the other
 	proxyRetries := byProxy >= threshold && extra > strayRequests && paired.engine.seconds >= shortest*0.99
 
 	s[ResentShare] = j.resends.judge(p.cache())
@@ -105,7 +106,9 @@ func (p *pool) proxyRatio(w pairedSpan, n float64) (perCall, extra float64) {
 	case !p.front.covers():
 		return Unknown(), Unknown()
 	}
-	return min(ratio(executions, calls), mostExecutions), executions - calls
+	// Whatever exceeds the proxy's own attempts came from elsewhere.
+	perCall = min(ratio(executions, calls), firstKnown(ratio(w.proxy(Attempts), w.proxy(Calls)), mostExecutions))
+	return min(perCall, mostExecutions), executions - calls
 }
 
 // hintedRatio is 1 + f + … + f^(k−1), for k attempts of which a share f time
@@ -129,7 +132,7 @@ func (p *pool) hintedRatio() float64 {
 func (j *retryJudge) setCallRates(p *pool, s *Signals) {
 	n := s[SamplesPerCall]
 	shown := p.paired(p.scale.shown)
-	executions := p.ledger.last(p.scale.shown).rate(offered) / n
+	executions := p.ledger.last(p.scale.shown).rate(offered)/n + firstKnown(s[RefusalRate], 0)
 
 	s[AttemptsPerCall] = ratio(shown.proxy(Attempts), shown.proxy(Calls))
 	if p.front.covers() {

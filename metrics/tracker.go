@@ -23,11 +23,11 @@ type Tracker struct {
 // A source is the state behind a Source, and what was last found at its target.
 type source struct {
 	Source
-	host     string
-	lastSeen time.Time
-	servers  map[[2]string]*server // by model and name
-	routes   []*route
-	gpus     []GPU
+	host         string
+	roundsAbsent float64
+	servers      map[[2]string]*server // by model and name
+	routes       []*route
+	gpus         []GPU
 }
 
 // NewTracker returns a Tracker whose hints override any that the rounds carry.
@@ -88,14 +88,15 @@ func (t *Tracker) take(r *Reading) {
 		s = &source{Source: Source{Target: r.Target}, servers: map[[2]string]*server{}}
 		t.byTarget[r.Target], t.sources = s, append(t.sources, s)
 	}
-	s.lastSeen, s.Latency, s.Problem = r.Time.Add(r.Took), r.Took, r.Problem
+	s.roundsAbsent, s.Latency, s.Problem = 0, r.Took, r.Problem
 	if r.Problem.Kind != "" {
 		s.Failures++
 		return
 	}
 
 	// A server that is slow to answer renders its page last.
-	now := s.lastSeen.Sub(t.start).Seconds()
+	rendered := r.Time.Add(r.Took)
+	now := rendered.Sub(t.start).Seconds()
 	for i := range r.Servers {
 		in := &r.Servers[i]
 		p := t.poolNamed(cmp.Or(in.Model, r.Product))
@@ -104,11 +105,11 @@ func (t *Tracker) take(r *Reading) {
 			server = newServer(serverName(r.Target, in.Name), s)
 			s.servers[[2]string{p.name, in.Name}], p.servers = server, append(p.servers, server)
 		}
-		server.seenAt = s.lastSeen
+		server.seenAt = rendered
 		server.take(in, r, now, t.scaleOf(p), t.hints)
 	}
 	t.takeRoutes(s, r, now)
-	s.Product, s.Failures, s.LastGood, s.gpus = r.Product, 0, s.lastSeen, r.GPUs
+	s.Product, s.Failures, s.LastGood, s.gpus = r.Product, 0, rendered, r.GPUs
 }
 
 func (t *Tracker) takeRoutes(s *source, r *Reading, now float64) {
@@ -154,11 +155,15 @@ func (t *Tracker) poolNamed(name string) *pool {
 // such as deleted pods. A target that is tried and fails has not gone.
 func (t *Tracker) age(round Round) {
 	staleAfter := max(5*round.Interval/2, 5*time.Second)
-	goneAfter := max(5*round.Interval, 5*time.Minute)
+	// Counted in rounds, so that a pause in the whole record loses nothing. A minute outlasts any back-off.
+	goneAfter := max(4, ratio(60, round.Interval.Seconds()))
 	anyReported := slices.ContainsFunc(round.Readings, func(r Reading) bool { return r.Target != "" })
 	for _, s := range t.sources {
 		s.Stale = round.Time.Sub(s.LastGood) > staleAfter+2*min(s.Latency, staleAfter) || s.Failures > 1 && s.Problem.Kind == Unreachable
-		if anyReported && round.Interval > 0 && round.Time.Sub(s.lastSeen) > goneAfter {
+		if anyReported {
+			s.roundsAbsent++
+		}
+		if s.roundsAbsent > goneAfter {
 			delete(t.byTarget, s.Target)
 			clear(s.servers)
 		}

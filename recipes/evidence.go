@@ -41,7 +41,7 @@ func (v view) retryEvidence() string {
 	s, r := &v.Signals, v.Retries
 	switch {
 	case r.Counted:
-		return sentence("%s counts %s calls, and each runs %s times at the engine.", v.Proxy, rate(s[metrics.CallRate]), number(r.Ratio, ""))
+		return sentence("%s counts %s calls a second, and each runs %s times at the engine.", v.Proxy, number(s[metrics.CallRate], ""), number(r.Ratio, ""))
 	case r.Source == metrics.ProxyRetries:
 		return sentence("%s makes %s attempts a call, over more engines than these.", v.Proxy, number(r.Ratio, ""))
 	case r.Source == metrics.HintedRetries:
@@ -70,7 +70,7 @@ func (v view) attempts() float64 {
 }
 
 func (v view) failing() string {
-	if share := v.Signals[metrics.FailedShare]; share >= 0.005 {
+	if share := v.Signals[metrics.FailedShare]; share >= 0.02 {
 		return sentence("%s of calls fail.", percent(share))
 	}
 	return ""

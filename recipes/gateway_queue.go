@@ -5,7 +5,7 @@ import "stormtop/metrics"
 var gatewayQueue = recipe{
 	Entry: Entry{
 		ID: "gateway-queue", Title: "Queue in the proxy", Severity: "warning",
-		Fires:    "Calls have waited in the proxy for a service time, and there are at least a batch of them, and at least 8.",
+		Fires:    "Calls have waited in the proxy for a service time, and there are at least a batch of them, and at least eight.",
 		Needs:    "The proxy's page: HAProxy's and Envoy's queue gauges, or LiteLLM's open calls beyond those at the engines.",
 		FooledBy: "With LiteLLM, calls that are open at engines which are not watched.",
 		Do:       "If the engine has room, raise the proxy's limit. If not, this is overload that the engine's own dashboard cannot show.",
@@ -21,7 +21,7 @@ var gatewayQueue = recipe{
 		s := &v.Signals
 		return Explanation{
 			Summary: join(
-				sentence("%s calls wait in %s, where the engine's own queue of %s does not show them.", whole(s[metrics.ProxyQueueDepth]), v.Proxy, whole(s[metrics.QueueDepth])),
+				sentence("%s calls wait in %s, out of the engine's sight.", whole(s[metrics.ProxyQueueDepth]), v.Proxy),
 				when(v.attempts() > s[metrics.Capacity], sentence("Calls come at %s and ~%s get through.", rate(v.attempts()), rate(s[metrics.Capacity])))),
 			Action:   "shorten the proxy's queue, or add capacity",
 			Evidence: v.flowEvidence(),

@@ -21,17 +21,20 @@ var metastableLoop = recipe{
 		return ruleIf(t.storming() && t.Retries.Fits && t.Retries.Failing, Critical, t.retryConfidence())
 	},
 	explain: func(v view) Explanation {
-		r := v.Retries
+		demand := v.Signals[metrics.CallRate] // as on the screen, unless one window's noise hides that it fits
+		if !(demand < 0.9*v.safeCapacity()) {
+			demand = v.Retries.Demand
+		}
 		return Explanation{
 			Summary: join(
-				cmp.Or(sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", rate(r.Demand), rate(v.safeCapacity()), rate(v.attempts())),
+				cmp.Or(sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", rate(demand), rate(v.safeCapacity()), rate(v.attempts())),
 					"Retries alone keep the engine overloaded."),
 				v.failing(),
 				"This is not healing by itself."),
 			Action: v.retryAction(),
 			Evidence: append(list(
 				v.retryEvidence(),
-				sentence("First tries are %s of capacity, and have fitted for longer than a call keeps retrying.", percent(r.Demand/v.safeCapacity())),
+				sentence("First tries are %s of capacity, and have fitted for longer than a call keeps retrying.", percent(demand/v.safeCapacity())),
 				sentence("Only ~%s get an answer in time.", rate(v.Signals[metrics.Goodput])),
 			), v.flowEvidence()...),
 			Remedies: v.retryRemedies(),

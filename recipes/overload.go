@@ -39,9 +39,9 @@ var overload = recipe{
 		return Explanation{
 			Summary: join(
 				cmp.Or(
-					when(demand > s[metrics.Capacity], sentence("Calls come at %s and the engine can serve ~%s", rate(demand), rate(s[metrics.Capacity]))),
-					"The engine is not keeping up")+sentence(" (%s)", v.cause())+".",
-				v.queueSummary(), v.failing(),
+					when(demand > s[metrics.Capacity], sentence("Load is %s and the engine can serve ~%s.", rate(demand), rate(s[metrics.Capacity]))),
+					"The engine is not keeping up."),
+				v.queueSummary(), sentence("Cause: %s.", v.cause()), v.failing(),
 				when(v.Retries.Source == 0 && !v.Retries.Visible, "Retries unknown.")),
 			Action: cmp.Or(sentence("%s, or add capacity", v.capAction()), "shed calls, or add capacity"),
 			Evidence: append(v.flowEvidence(), list(
@@ -55,11 +55,19 @@ var overload = recipe{
 	},
 }
 
+// awaited is what a request that is held back by each limit waits for.
+var awaited = map[metrics.Limit]string{
+	metrics.SlotsLimit: "for a slot", metrics.KVLimit: "for KV cache", metrics.PrefillLimit: "for prefill", metrics.ProxyLimit: "in the proxy",
+}
+
 func (v view) queueSummary() string {
 	s := &v.Signals
-	return whole(s[metrics.TotalQueueDepth]) + " wait" +
+	if !(s[metrics.TotalQueueDepth] > 1) {
+		return ""
+	}
+	return whole(s[metrics.TotalQueueDepth]) + " requests wait" +
 		when(!(s[metrics.ProxyQueueDepth] > 0), sentence(" ~%s", seconds(s[metrics.QueueWait]))) +
-		sentence(" for %s", string(v.Limit)) +
+		sentence(" %s", awaited[v.Limit]) +
 		when(v.Queue.Trend == metrics.Growing && s[metrics.QueueGrowth] > 0, sentence(", growing %s", rate(s[metrics.QueueGrowth]))) + "."
 }
 
@@ -72,10 +80,14 @@ func (v view) cause() string {
 			cause, most = name, change
 		}
 	}
+	if v.Retries.Source != 0 {
+		consider("retries", v.Retries.Ratio)
+	}
 	consider("more calls", s[metrics.CallRate]/v.Usual.Calls)
 	consider("longer answers", s[metrics.AnswerLength]/v.Usual.AnswerLength)
 	consider("slower steps", s[metrics.Slowdown])
-	if v.Limit == metrics.KVLimit || v.Limit == metrics.PrefillLimit {
+	// A prompt token costs far less than an output token, unless it is prefill or KV that has run out.
+	if cause == "" && v.Limit == metrics.KVLimit || v.Limit == metrics.PrefillLimit {
 		consider("longer prompts", s[metrics.PromptTokenRate]/s[metrics.StartRate]/v.Usual.PromptLength)
 	}
 	return cause

@@ -53,15 +53,13 @@ func (v view) capRemedy() string {
 	if settings.capIsPerEngine {
 		setting = math.Ceil(limit / v.engineCount())
 	}
-	where := "at whatever stands in front of the engine"
-	if configured := v.fill(settings.cap, setting); configured != "" {
-		where = "in " + v.Proxy + ": " + configured
-	}
-	text := sentence("Cap calls in flight at %s and refuse the rest at once, %s.", whole(limit), where)
+	text := sentence("Cap calls in flight at %s in front of the engine, and refuse the rest at once. The cap can stay.", whole(limit))
 	return when(text != "", join(text,
-		sentence("With no restart, if it has an admin runtime layer: %s.", v.fill(settings.capLive, setting)),
-		"The cap can stay."))
+		sentence("In %s, set %s (a reload).", v.Proxy, v.fill(settings.cap, setting)),
+		sentence(liveChange, v.fill(settings.capLive, setting))))
 }
+
+const liveChange = "With an admin runtime layer, POST %s to the admin port for the same effect at once."
 
 // admitRemedy is for a rate limiter: admitting half of capacity clears the
 // excess queue at the other half.
@@ -72,7 +70,7 @@ func (v view) admitRemedy() string {
 	if horizon := 3 * s[metrics.CallerTimeout]; horizon > clearing {
 		clearing = horizon // retries that are already due must be refused too
 	}
-	return sentence("Or, with a rate limiter, admit at most %s attempts for about %s.", rate(admit), seconds(clearing))
+	return sentence("Or, with a rate limiter, admit at most %s attempts a second for about %s.", number(admit, ""), seconds(clearing))
 }
 
 func (v view) queueCapRemedy() string {
@@ -96,16 +94,17 @@ func (v view) stopRetriesRemedy() string {
 	}
 	settings := v.proxySettings()
 	return join(
-		cmp.Or(sentence("Turn off %s's retries: %s.", v.Proxy, v.fill(settings.stopRetries, 0)), "Turn off "+v.Proxy+"'s retries."),
-		sentence("With no restart, if it has an admin runtime layer: %s.", settings.stopRetriesLive),
-		sentence("Bring them back with a budget: %s.", v.fill(settings.budget, 0)))
+		"Turn off "+v.Proxy+"'s retries.",
+		sentence("Set %s (a reload).", v.fill(settings.stopRetries, 0)),
+		sentence(liveChange, settings.stopRetriesLive),
+		sentence("Bring them back only with a budget, which is %s.", v.fill(settings.budget, 0)))
 }
 
 // cancelRemedy is for work that outlives its caller.
 func (v view) cancelRemedy() string {
 	return join(
 		"Close each attempt before retrying, so that the engine drops it.",
-		sentence("Pass the close through %s: %s.", v.Proxy, v.proxySettings().passCancel),
+		sentence("Pass the close through %s with %s.", v.Proxy, v.proxySettings().passCancel),
 		"stormtop probe shows where a close is lost.")
 }
 
@@ -113,7 +112,7 @@ func (v view) replicasRemedy(demand float64) string {
 	// At 85% of capacity the queue still empties often.
 	needed := math.Ceil(demand / 0.85 / (v.safeCapacity() / v.engineCount()))
 	return when(needed > v.engineCount(),
-		sentence("Add capacity: %s needs %s replicas like this, and there are %s.", rate(demand), whole(needed), whole(v.engineCount())))
+		sentence("Add capacity: %s needs %s replicas like this, not %s.", rate(demand), whole(needed), whole(v.engineCount())))
 }
 
 // limitRemedy eases the resource that binds.

@@ -23,7 +23,7 @@ var saturated = recipe{
 	},
 	explain: func(v view) Explanation {
 		return Explanation{
-			Summary: join(cmp.Or(when(v.Queue.Trend == metrics.Growing, "Full, and the queue is still short."), "Full, but keeping up."), v.queueSummary(),
+			Summary: join(cmp.Or(when(!v.Queue.Backlog && v.Signals[metrics.QueueGrowth] > 0, "Full, with a queue that is still short."), "Full, but keeping up."), v.queueSummary(),
 				when(v.Queue.Backlog, "The queue is flat at a ceiling: a batch job, or a limit upstream that hides the rest.")),
 			Evidence: v.flowEvidence(),
 			Remedies: list(v.limitRemedy(), "For interactive traffic, add capacity before the next burst: stormtop capacity says how much."),

@@ -52,10 +52,10 @@ type proxySettings struct {
 
 var proxySettingsOf = map[string]proxySettings{
 	"Envoy": {
-		cap:             "circuit_breakers max_requests: {n} on cluster {route}",
-		capLive:         "POST /runtime_modify?circuit_breakers.{route}.default.max_requests={n} on the admin port",
-		stopRetries:     "num_retries: 0 in the route's retry_policy",
-		stopRetriesLive: "POST /runtime_modify?upstream.use_retry=0 on the admin port",
+		cap:             "circuit_breakers max_requests to {n} on cluster {route}",
+		capLive:         "/runtime_modify?circuit_breakers.{route}.default.max_requests={n}",
+		stopRetries:     "num_retries to 0 in the route's retry_policy",
+		stopRetriesLive: "/runtime_modify?upstream.use_retry=0",
 		budget:          "retry_budget with budget_percent 10 in the circuit_breakers of cluster {route}",
 	},
 	"HAProxy": {
@@ -70,12 +70,12 @@ var proxySettingsOf = map[string]proxySettings{
 	},
 	"LiteLLM": {
 		cap:         "max_in_flight_requests_per_worker, adding up to {n} over the workers, with a short queue",
-		stopRetries: "router_settings.num_retries: 0",
+		stopRetries: "router_settings.num_retries to 0",
 		passCancel:  "general_settings.cancel_on_disconnect: true",
 	},
 	"Bifrost": {
 		cap:         "concurrency_and_buffer_size.concurrency {n} with a small buffer_size and client.drop_excess_requests: true",
-		stopRetries: "network_config.max_retries: 0",
+		stopRetries: "network_config.max_retries to 0",
 		passCancel:  "version 2.2.0 or later",
 	},
 }

@@ -137,7 +137,10 @@ func newSimulator(s simulation) *simulator {
 func (m *simulator) turns() float64 { return m.now / m.service }
 
 func (m *simulator) observe(d metrics.Distribution, value, times float64) {
-	h := &m.engine.Histograms[d]
+	observeInto(&m.engine.Histograms[d], value, times)
+}
+
+func observeInto(h *metrics.Histogram, value, times float64) {
 	h.Sum += value * times
 	for i, _ := slices.BinarySearch(h.Bounds, value); i < len(h.Counts); i++ {
 		h.Counts[i] += times

@@ -122,6 +122,8 @@ func (v view) explainUnknown() Explanation {
 			e.Summary = fmt.Sprintf("The metrics of %s cannot be read: %s. It may still be serving.", engine.Name, source.Problem.Detail)
 		case source.Stale:
 			e.Summary = fmt.Sprintf("%s is slow to answer: its last page is %s old.", engine.Name, period(v.node.Time.Sub(source.LastGood)))
+		case engine.Silence.Stalled():
+			e.Summary = engine.Name + " shows requests and makes no tokens, but its GPUs are idle: its gauges are probably stale."
 		case engine.Silence.For > 0:
 			e.Summary = fmt.Sprintf("No token from %s for %s with requests in flight: a long prefill, or the start of a stall.", engine.Name, period(engine.Silence.For))
 		}

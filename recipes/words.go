@@ -47,9 +47,9 @@ func number(v float64, unit string) figure {
 	decimals := 0
 	switch size := math.Abs(v); {
 	case size == 0:
-	case size < 0.995:
+	case size < 0.095:
 		decimals = 2
-	case size < 19.95:
+	case size < 99.95:
 		decimals = 1
 	}
 	return strconv.FormatFloat(v, 'f', decimals, 64) + unit
@@ -62,7 +62,7 @@ func whole(v float64) figure {
 	if !metrics.Known(v) {
 		return ""
 	}
-	return strconv.FormatFloat(math.Round(v)+0, 'f', 0, 64)
+	return strconv.FormatInt(int64(math.Round(v)), 10)
 }
 
 func percent(share float64) figure { return sentence("%s%%", whole(100*share)) }
@@ -72,13 +72,14 @@ func seconds(v float64) figure {
 	case v < 0.995:
 		return sentence("%sms", whole(1000*v))
 	case v < 9.95:
-		return number(v, "s")
-	case v < 120:
+		return strings.Replace(number(v, "s"), ".0s", "s", 1)
+	case v < 59.5:
 		return whole(v) + "s"
-	case v < 7200:
-		return number(v/60, " min")
+	case v < 3599.5:
+		v = math.Round(v)
+		return strings.TrimSuffix(fmt.Sprintf("%.0fm%02.0fs", math.Floor(v/60), math.Mod(v, 60)), "00s")
 	}
-	return number(v/3600, " h")
+	return number(v/3600, "h")
 }
 
 func period(d time.Duration) figure { return seconds(d.Seconds()) }
