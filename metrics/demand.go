@@ -106,7 +106,7 @@ func (p *pool) retryHorizon() float64 {
 // slowestTokenRate is the lowest output rate of any half window in the latest seconds.
 func (p *pool) slowestTokenRate(seconds float64) float64 {
 	now, step := p.ledger.now(), p.scale.part(0.5)
-	slowest := Unknown()
+	slowest, seconds := Unknown(), min(seconds, now-p.ledger.start())
 	for back := 0.0; back == 0 || back+step <= seconds*1.01; back += step / 2 {
 		slowest = least(slowest, p.ledger.between(now-back-step, now-back).rate(OutputTokens))
 	}

@@ -128,7 +128,7 @@ func (v view) explainUnknown() Explanation {
 			e.Summary = fmt.Sprintf("No token from %s for %s with requests in flight: a long prefill, or the start of a stall.", engine.Name, period(engine.Silence.For))
 		}
 	}
-	if v.Window > 0 && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
+	if v.Window > 0 && !v.silent() && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
 		e.Summary = "The page has no usable count of running or waiting requests."
 	}
 	if v.Queue.Congested() && !v.silent() {

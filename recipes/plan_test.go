@@ -1,0 +1,97 @@
+package recipes
+
+import (
+	"math"
+	"testing"
+
+	"stormtop/metrics"
+)
+
+func TestQueueingSums(t *testing.T) {
+	for name, c := range map[string][2]float64{
+		"one slot waits as often as it is busy": {erlangC(1, 0.6), 0.6},
+		"two slots at half load":                {erlangC(2, 0.5), 1.0 / 3},
+		"tipping queue":                         {tippingQueue(5, 16, 8), 24},
+		// In M/M/1, P(wait > t) = ρ exp(−(μ − λ) t): 0.5 exp(−0.5 t) is 5% at t = 2 ln 10.
+		"rate for a wait": {rateForWait(1, 1, 2*math.Ln10), 0.5},
+	} {
+		if math.Abs(c[0]-c[1]) > 1e-4 {
+			t.Errorf("%s: %v, want %v", name, c[0], c[1])
+		}
+	}
+}
+
+// The fluid model's longest stall must separate the pauses that a simulated
+// node survives from those that tip it.
+func TestLongestStallAgreesWithSimulation(t *testing.T) {
+	const load, timeout = 0.6, 10
+	stall := longestStall(load, timeout, timeout-1, 3)
+	for factor, tips := range map[float64]bool{0.7: false, 1.4: true} {
+		paused := simulation{
+			slots: 256, load: stages{{0, load}}, timeout: timeout, attempts: 3, leaky: true, length: 150,
+			speed: stages{{20, 1.0 / 16}, {20 + factor*stall, 1}},
+		}
+		if got := diagnose(metrics.Hints{}, paused.rounds()).last().Pools[0].Queue.Congested(); got != tips {
+			t.Errorf("after %v of the longest stall of %.1f service times, congested is %v", factor, stall, got)
+		}
+	}
+	if !math.IsInf(longestStall(0.3, timeout, timeout-1, 3), 1) {
+		t.Error("a node that can serve every attempt should survive any stall")
+	}
+}
+
+func TestTippingComesBeforeTheFirstTimeout(t *testing.T) {
+	growing := simulation{load: sustained, timeout: 10}
+	c := diagnose(metrics.Hints{ClientTimeout: inSeconds(30)}, growing.rounds())
+	for _, s := range c {
+		if s.Pools[0].Signals[metrics.AbandonRate] > 0 {
+			if warning := s.Elapsed.Seconds() - c.firstWith("tipping"); warning < 15 {
+				t.Errorf("only %.0f s of warning", warning)
+			}
+			return
+		}
+	}
+	t.Error("nobody timed out")
+}
+
+func TestAnIdleModelDoesNotHideAFailingOne(t *testing.T) {
+	rounds := simulation{load: sustained}.rounds()
+	for i := range rounds {
+		quiet := newScript().Server
+		quiet.Model = "a quiet model"
+		rounds[i].Readings = append(rounds[i].Readings, metrics.Reading{Target: "http://other", Time: rounds[i].Time, Servers: []metrics.Server{quiet}})
+	}
+	if last := diagnose(metrics.Hints{}, rounds).expect(t, "overload").last(); last.Pools[0].Name != "model" || last.PoolVerdict("a quiet model") != Idle {
+		t.Errorf("worst pool %q, and the other is %s", last.Pools[0].Name, last.PoolVerdict("a quiet model"))
+	}
+}
+
+func TestALateStartSaysWhatWouldSettleIt(t *testing.T) {
+	blind := simulation{load: surge, timeout: 2.7, attempts: 3, leaky: true, noCache: true, watched: 40, length: 70}
+	c := diagnose(metrics.Hints{}, blind.rounds()).expect(t, "overload", "Retries unknown", "--client-attempts would settle it")
+	if !c.last().Findings[0].Earlier {
+		t.Error("the overload is dated to when we began to look")
+	}
+	diagnose(metrics.Hints{ClientTimeout: inSeconds(8.1), ClientAttempts: 3}, blind.rounds()).expect(t, "metastable-loop")
+}
+
+// No page may crash the monitor or put a non-number into its words.
+func FuzzMonitor(f *testing.F) {
+	f.Add(uint8(40), uint8(metrics.Waiting), 1e300, 8.0)
+	f.Add(uint8(70), uint8(metrics.OutputTokens), -5.0, 0.0)
+	f.Add(uint8(90), uint8(metrics.BlockSize), 0.0, 1e9)
+	f.Add(uint8(10), uint8(metrics.Running), -1.0, 1e-9)
+	f.Fuzz(func(t *testing.T, from, role uint8, value, timeout float64) {
+		rounds := simulation{load: surge, timeout: 2.7, attempts: 3, byProxy: true, length: 45}.rounds()
+		if !metrics.Known(value) || !(timeout >= 0 && timeout <= 1e9) {
+			return // dialects and flags refuse these
+		}
+		for _, round := range rounds[int(from)%len(rounds):] {
+			values := &round.Readings[0].Servers[0].Values
+			values[int(role)%len(values)] = value
+		}
+		c := diagnose(metrics.Hints{ClientTimeout: inSeconds(timeout), ClientAttempts: 3}, rounds)
+		checkWording(t, c)
+		NewPlan(&c.last().Pools[0], c.last().Hints, Goal{Rate: 10})
+	})
+}
