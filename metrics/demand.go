@@ -58,6 +58,7 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 		margin := oneSided95 * math.Hypot(d.stdErr(capacity), (capacity-low)/2)
 		if d.rate()+margin < capacity || fitted && d.rate() < capacity {
 			j.Fits, j.Demand = true, d.rate()
+			break
 		}
 	}
 
