@@ -3,6 +3,7 @@ package sources
 import (
 	"context"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"sync"
@@ -79,8 +80,17 @@ func discover(ctx context.Context, addresses []string) (found []*Target, decline
 	return found, declined
 }
 
-// sameProcess reports whether two pages come from one engine, which would be counted twice.
+// sameProcess reports whether two pages, fetched together, come from one
+// engine, which would be counted twice. A start time is not enough: some pages
+// have none, and replicas that one script starts can share one.
 func sameProcess(a, b metrics.Reading) bool {
-	return len(a.Servers) > 0 && len(b.Servers) > 0 && a.Servers[0].Model == b.Servers[0].Model &&
-		a.Servers[0].Values[metrics.BornAt] == b.Servers[0].Values[metrics.BornAt]
+	if len(a.Servers) == 0 || len(b.Servers) == 0 || a.Servers[0].Model != b.Servers[0].Model {
+		return false
+	}
+	x, y := a.Servers[0].Values, b.Servers[0].Values
+	differs := func(role metrics.Role, slack float64) bool { return math.Abs(x[role]-y[role]) > slack }
+	if differs(metrics.BornAt, 0) || differs(metrics.PromptTokens, 0) || differs(metrics.FrontendCPUSeconds, 0.1) {
+		return false
+	}
+	return x[metrics.PromptTokens] > 0 || metrics.Known(x[metrics.BornAt])
 }

@@ -295,13 +295,13 @@ func TestSearchIsNotRepeatedEveryScrape(t *testing.T) {
 
 func TestDiscoverKeepsEachKnownServerOnce(t *testing.T) {
 	t.Setenv(tokenVariable, "s3cret")
-	born := func(at int) http.HandlerFunc {
-		return servePage(fmt.Sprintf("%sprocess_start_time_seconds %d\n", tinyEnginePage, at))
+	replica := func(cpuSeconds float64) http.HandlerFunc {
+		return servePage(fmt.Sprintf("%sprocess_start_time_seconds 100\nprocess_cpu_seconds_total %g\n", tinyEnginePage, cpuSeconds))
 	}
 	var servers []*switchableServer
 	var addresses []string
 	for _, handler := range []http.HandlerFunc{
-		born(100), born(100), born(200), serveAt("/stats/prometheus", servePage(tinyEnvoyPage)), serveStatus(401), nil,
+		replica(20), replica(20.01), replica(21), serveAt("/stats/prometheus", servePage(tinyEnvoyPage)), serveStatus(401), nil,
 	} {
 		server := newSwitchableServer(t, handler)
 		servers, addresses = append(servers, server), append(addresses, server.hostPort())
