@@ -55,7 +55,12 @@ func parseConfig(text []byte, dir string) (Config, error) {
 	var file configFile
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.SetStrict(true)
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+	switch err := decoder.Decode(&file); {
+	case errors.Is(err, io.EOF):
+		return Config{}, errors.New("the file is empty")
+	case err != nil && bytes.ContainsRune(text, '\u00a0'):
+		return Config{}, fmt.Errorf("%w (the file has no-break spaces, which YAML does not take for spaces)", yamlError(err))
+	case err != nil:
 		return Config{}, yamlError(err)
 	}
 	if more := any(nil); !errors.Is(decoder.Decode(&more), io.EOF) && more != nil {

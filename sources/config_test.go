@@ -62,6 +62,8 @@ func TestConfigErrorsNameTheCause(t *testing.T) {
 		"hints:\n  client_timeout: 60":                                "line 2: want a duration with its unit",
 		"hints:\n  slots: -1":                                         "line 2: want a whole number",
 		"hints:\n  slots: 1.024":                                      "line 2: want a whole number",
+		"# nothing\n":                                                 "is empty",
+		"interval: 1s\nhints:\u00a0{}":                                "no-break spaces",
 		"targets: a:1":                                                "line 1: want a list",
 		"targets:\n\t- a:1":                                           "line 2: a tab",
 		"targets:\n- url: a:1\n  basic_auth: s3cret":                  "line 3: want lines of key: value",
