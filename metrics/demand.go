@@ -66,7 +66,11 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 	j.Fits = j.Fits && !newSurge && !j.Exceeds
 	if !fitted {
 		// The surge's tail, or a slow spell, must not hide inside the span's average.
-		slowest := capacity * min(1, p.slowestTokenRate(settling)/p.ledger.last(half).rate(OutputTokens))
+		// A storm lowers the token rate too, but that is the loop itself and no trigger.
+		slowest := capacity
+		if now-p.slowAt < settling {
+			slowest *= min(1, p.slowestTokenRate(settling)/p.ledger.last(half).rate(OutputTokens))
+		}
 		triggerOver := tries(end-shortest+half/2, half/2).rate() < capacity && j.Demand < slowest
 		// Attempts near capacity mean that it is healing, or that a cap upstream hides the demand.
 		overloads := min(attempts, p.ledger.last(sc.window).rate(offered)/n) > capacity*stillAmplified

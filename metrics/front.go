@@ -16,7 +16,7 @@ type front struct {
 	routes     []*route
 	mismatch   mismatch
 	mismatchAt float64
-	matched    bool // calls and arrivals have agreed over a whole window
+	matched    bool // calls and arrivals have been seen to agree
 }
 
 func newFront() front { return front{mismatchAt: math.Inf(-1)} }
@@ -123,24 +123,29 @@ const coverageSlack, gaugeSlack = 1.3, 3
 
 // checkCoverage looks for traffic that only one side sees. Without it, another
 // client's requests would pass for the proxy's retries.
+//
+// A busy API server holds requests where no gauge counts them, and lets them
+// through later. So counts are compared over several windows, and open calls
+// decide only what counts cannot.
 func (f *front) checkCoverage(p *pool, n float64) {
-	w := p.paired(p.scale.window)
-	engine := w.engine
 	exceeds := func(a, b float64) bool { return a > b*coverageSlack+gaugeSlack }
-	arrivals, departures := engine.count(arrived)/n, (engine.count(Finishes)+firstKnown(engine.count(abandoned), 0))/n
-	held := (engine.rate(waitingArea) + engine.rate(runningArea)) / n
-	sent := w.proxyRate(inFlightArea) - firstKnown(w.proxyRate(waitingArea), 0)
-	mayQueue := len(f.routes) > 0 && f.routes[0].quirks&HiddenQueue != 0 && p.queue.Aftermath
+	long, short := p.paired(3*p.scale.window), p.paired(p.scale.window)
+	attempts, arrivals := long.proxy(Attempts), long.engine.count(arrived)/n
+	departures := (long.engine.count(Finishes) + firstKnown(long.engine.count(abandoned), 0)) / n
+	held := (short.engine.rate(waitingArea) + short.engine.rate(runningArea)) / n
+	sent := short.proxyRate(inFlightArea) - firstKnown(short.proxyRate(waitingArea), 0)
+
+	// Without attempts, open calls beyond the engines' may be the proxy's hidden queue.
+	sendsMore := exceeds(attempts, arrivals) || !Known(attempts) && !p.queue.Aftermath
 
 	var found mismatch
-	switch attempts := w.proxy(Attempts); {
-	case exceeds(w.proxy(Successes), max(arrivals, departures)), exceeds(sent, held) && !mayQueue:
+	switch {
+	case exceeds(long.proxy(Successes), max(arrivals, departures)), sendsMore && exceeds(sent, held):
 		found = proxySeesMore
-	// Arrivals derive from gauges, which lag on a busy front end.
-	case min(arrivals, departures)-held/4 > attempts*stillAmplified+gaugeSlack, !Known(attempts) && exceeds(held, sent):
+	case min(arrivals, departures)-held/2 > attempts*stillAmplified+gaugeSlack, !Known(attempts) && exceeds(held, sent):
 		found = proxySeesLess
 	case !Known(attempts) && !Known(sent):
-		f.matched = f.matched || arrivals >= fewRequests && !exceeds(arrivals, w.calls(n))
+		f.matched = f.matched || arrivals >= fewRequests && !exceeds(arrivals, long.calls(n))
 		if !f.matched {
 			f.mismatch = notComparable
 			return

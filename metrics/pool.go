@@ -22,6 +22,7 @@ type pool struct {
 	answers  answerGauge
 	retries  retryJudge
 	timeout  float64 // the callers', in seconds
+	slowAt   float64 // when steps were last not known to run at their usual speed
 	merged   Histogram
 }
 
@@ -135,6 +136,9 @@ func (p *pool) estimate(out *Pool) {
 		p.front.checkCoverage(p, n)
 	}
 	s[ProxyQueueDepth] = p.front.waiting((s[QueueDepth]+s[BatchSize])/n, p.queue.Queue)
+	if !(s[Slowdown] <= slowStep) {
+		p.slowAt = p.ledger.now()
+	}
 	out.Limit = p.limit(out)
 	p.setCapacity(out)
 	p.inferTimeout(n)

@@ -261,6 +261,17 @@ func TestCuttingChangesOnlyTheLastLine(t *testing.T) {
 	}
 }
 
+// Blaming the clients for the proxy's retries would give the wrong first remedy.
+func TestABusyFrontEndDoesNotUnbindTheProxy(t *testing.T) {
+	for _, name := range []string{"loop-envoy-timeout", "other-scales/starved-front-end"} {
+		for _, s := range diagnose(metrics.Hints{}, assemble(readingsOf(t, filepath.Join(incidents, name+".jsonl.zst")))) {
+			if s.Routes[0].Mismatch != "" || s.Pools[0].Retries.Source == metrics.ClientRetries {
+				t.Fatalf("%s at %s: mismatch %q, retries %+v", name, s.Elapsed, s.Routes[0].Mismatch, s.Pools[0].Retries)
+			}
+		}
+	}
+}
+
 func TestCapacityFromTheHealthyStart(t *testing.T) {
 	paths, _ := filepath.Glob(incidents + "/*.truth.csv")
 	var errors []float64

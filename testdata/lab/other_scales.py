@@ -51,6 +51,8 @@ SCENARIOS = [
     S("overload-popular-timeouts", "half of all calls send one of five prompts", timeout=8, load=sustained(45), identical=((0, 0.5),)),
     S("sglang-overload-chat", "the overload is multi-turn chat", engine="sglang", **CHAT),
     S("sglang-overload-prefix-timeouts", "the extra demand shares 85% of each prompt", engine="sglang", timeout=8, **PREFIX),
+    # Recorded on a host so busy that requests waited in vLLM's API server, where no gauge counts them.
+    S("starved-front-end", "a surge, and Envoy retries", load=surge(45, 65), **envoy(8)),
     # Loops to run apply_remedy.sh against.
     S("remedied-proxy-loop", "a surge, and Envoy retries", seconds=220, load=surge(45, 65), **envoy(8)),
     S("remedied-client-loop", "a surge; clients close, then retry", seconds=220, load=surge(45, 65), proxy="envoy", **SDK),
