@@ -25,7 +25,7 @@ type fileFlags struct {
 func (f *fileFlags) register(cmd *cobra.Command) { f.hints.register(cmd) }
 
 func (f *fileFlags) registerSpan(cmd *cobra.Command) {
-	cmd.Flags().Var(&f.span.from, "from", "start at this time, or this long after the first sample, such as 45s")
+	cmd.Flags().Var(&f.span.from, "from", "start at this time (UTC unless it has a zone), or this long after the first sample, such as 45s")
 	cmd.Flags().Var(&f.span.to, "to", "end at this time, or this long after the first sample")
 }
 
