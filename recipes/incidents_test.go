@@ -207,6 +207,7 @@ func TestIncidents(t *testing.T) {
 				for _, slower := range []float64{1, 10} {
 					checkIncident(t, expectations, assemble(slowed(readings, slower)), truth, slower)
 				}
+				checkNoFalseAlarmWithLess(t, expectations, assemble(readings))
 			})
 		}
 	}
@@ -224,6 +225,32 @@ func checkIncident(t *testing.T, expectations []expectation, rounds []metrics.Ro
 			t.Errorf("at 1/%g speed: %v: %s", slower, e, why)
 		case why != "" && slower == 1:
 			t.Logf("stretch: %v: %s", e, why)
+		}
+	}
+}
+
+// checkNoFalseAlarmWithLess starts later and scrapes less often. Less data may
+// delay a finding, or prolong one, but must never invent one.
+func checkNoFalseAlarmWithLess(t *testing.T, expectations []expectation, rounds []metrics.Round) {
+	start := rounds[0].Time
+	for _, every := range []int{1, 5, 15} {
+		for skipped := 0; skipped < len(rounds); skipped += 1 + len(rounds)/7 {
+			var readings []metrics.Reading
+			for i := skipped; i < len(rounds); i += every {
+				readings = append(readings, rounds[i].Readings...)
+			}
+			c := diagnose(metrics.Hints{}, assemble(readings))
+			for _, s := range c {
+				s.Elapsed = s.Time.Sub(start)
+			}
+			for _, e := range expectations {
+				if e["rule"] != "never" || e["from"] != "0" || e["flags"] != "" {
+					continue
+				}
+				if why := e.miss(c, nil, 1); strings.HasPrefix(why, "active") {
+					t.Errorf("from round %d, one in %d: %v: %s", skipped, every, e, why)
+				}
+			}
 		}
 	}
 }

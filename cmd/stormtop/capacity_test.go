@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestCapacityJSON(t *testing.T) {
+	out, err := execute(t, "capacity", "../../testdata/incidents/steady.jsonl.zst", "--to", "45s", "--slots", "16", "--rate", "12", "--json")
+	var plan struct {
+		Capacity float64 `json:"capacity_per_s"`
+		Low      float64 `json:"capacity_low_per_s"`
+		Observed bool    `json:"saturation_observed"`
+		Replicas int     `json:"replicas_needed"`
+		Pools    []any
+	}
+	if err != nil || json.Unmarshal([]byte(out), &plan) != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	const truth = 5.08
+	if plan.Low > truth || plan.Capacity < truth*0.9 || plan.Capacity > truth*1.1 || plan.Observed || plan.Replicas < 3 || len(plan.Pools) != 1 {
+		t.Error(out)
+	}
+}
+
+func TestCapacityAndRecipesSayWhatTheyNeed(t *testing.T) {
+	for line, want := range map[string]string{
+		"capacity ../../testdata/incidents/steady.jsonl.zst --to 45s": "needs --slots",
+		"capacity --rate 20 --latency 4.5":                            "concurrency  90 ",
+		"capacity --concurrency 90 --latency 4500ms":                  "rate         20 ",
+		"capacity --concurrency 90 --rate 20 --json":                  `"latency_s":4.5`,
+		"capacity --latency 2s":                                       "exactly two",
+		"capacity --rate -1 --latency 2s":                             "must be positive",
+		"capacity missing.storm":                                      "no such file",
+		"recipes":                                                     "metastable-loop",
+		"recipes Stalled":                                             "What can fool it",
+		"recipes loop":                                                "there are stalled,",
+	} {
+		out, err := execute(t, strings.Fields(line)...)
+		if err != nil {
+			out += err.Error()
+		}
+		if !strings.Contains(out, want) {
+			t.Errorf("%s: %q lacks %q", line, out, want)
+		}
+	}
+}
