@@ -59,14 +59,15 @@ func (p *pool) enter(interval float64) bool {
 	p.lifetime, p.quirks, p.blockSize = row{}, 0, Unknown()
 	now, usable := Unknown(), false
 	for _, s := range p.servers {
-		reported := s.reported
-		if s.reported = false; !s.usable() {
+		reported, counted := s.reported, s.counted
+		if s.reported, s.counted = false, s.usable(); !s.usable() {
 			continue
 		}
 		usable, p.quirks, p.blockSize = true, p.quirks|s.latest.Quirks, most(p.blockSize, s.latest.Values[BlockSize])
 		for column, value := range s.lastChange {
 			p.lifetime[column] += s.lifetime[column]
-			if reported || isLevel(Role(column)) || !Known(value) {
+			// What a server did while it was out of sight would be a spike.
+			if reported && counted || isLevel(Role(column)) || !Known(value) {
 				change[column] += value
 			}
 		}

@@ -124,6 +124,35 @@ func TestAHungQueueIsCarriedForward(t *testing.T) {
 	}
 }
 
+func TestAHangBehindIdleGaugesShowsInItsCallers(t *testing.T) {
+	for stay, stalled := range map[float64]bool{30: true, 0.1: false} {
+		tracker := NewTracker(Hints{})
+		var node Node
+		for second := 0.0; second < 40; second++ {
+			server, hangUps := steady(100), math.Floor(second/15)
+			server.Values[Running], server.Values[ResponseSeconds] = 0, stay*hangUps
+			server.Values[Responses] += hangUps
+			node = step(tracker, engineReading("a", second, server))
+		}
+		if silence := node.Pools[0].Engines[0].Silence; silence.Stalled() != stalled {
+			t.Errorf("callers who stay %v s: %+v", stay, silence)
+		}
+	}
+}
+
+func TestAReplicaThatComesBackIntoSightGivesNoSpike(t *testing.T) {
+	tracker := NewTracker(Hints{})
+	for second := 0.0; second < 80; second++ {
+		other := engineReading("b", second, steady(3*second))
+		if second > 20 && second < 55 {
+			other = Reading{Target: "b", Time: at(second), Problem: Problem{Unreachable, "connection refused"}}
+		}
+		if rate := step(tracker, engineReading("a", second, steady(3*second)), other).Pools[0].Signals[FinishRate]; rate > 6.01 {
+			t.Fatalf("%v finishes a second at %v s", rate, second)
+		}
+	}
+}
+
 func TestDeletedPodsAreForgotten(t *testing.T) {
 	tracker := NewTracker(Hints{})
 	node := step(tracker, engineReading("a", 0, steady(0)), engineReading("b", 0, steady(0)))

@@ -11,7 +11,7 @@ var stalled = recipe{
 	Entry: Entry{
 		ID: "stalled", Title: "Stalled", Severity: "critical",
 		Fires: "Requests are in flight, and for 10 s, or three times the longest usual prefill, no token comes and the KV cache does not fill. " +
-			"Also when most of a backlog is deferred and nothing has finished for a whole window.",
+			"Also when callers wait that long in vain on an engine that looks idle, and when most of a backlog is deferred and nothing has finished for a whole window.",
 		Needs: "Queue gauges and a token counter. Where tokens are counted only at a request's end, or gauges lag, it waits at least a minute.",
 		FooledBy: "Some vLLM versions keep their last gauges after every request is aborted, which one page cannot tell from a hang; the finding is then only likely. " +
 			"An idle GPU on the same host rules it out.",
