@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +14,25 @@ const maxLine = 32 << 20
 // A lineScanner numbers the lines of a text input.
 type lineScanner struct {
 	*bufio.Scanner
-	number int
+	number   int
+	searched int // bytes of the line that is being read
 }
 
 func newLineScanner(r io.Reader) *lineScanner {
 	s := &lineScanner{Scanner: bufio.NewScanner(r)}
 	s.Buffer(make([]byte, headSize), maxLine)
+	s.Split(s.split)
 	return s
+}
+
+// split spares bufio.ScanLines from searching a long line again after every small read from a pipe.
+func (s *lineScanner) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if !atEOF && bytes.IndexByte(data[s.searched:], '\n') < 0 {
+		s.searched = len(data)
+		return 0, nil, nil
+	}
+	s.searched = 0
+	return bufio.ScanLines(data, atEOF)
 }
 
 func (s *lineScanner) scan() bool {

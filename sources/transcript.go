@@ -58,11 +58,11 @@ func readTurns(r io.Reader, near time.Time, onTurn func(*turn) error, warn func(
 		if len(interrupted) > 0 || bytes.IndexByte(line, '\r') >= 0 {
 			meters := curlMeter.FindAllIndex(line, -1)
 			brokenOff := meters != nil && meters[len(meters)-1][1] == len(line)
-			line, interrupted = append(interrupted, curlMeter.ReplaceAll(line, nil)...), nil
-			if brokenOff && len(line) < maxLine {
-				interrupted = line
+			interrupted = append(interrupted, curlMeter.ReplaceAll(line, nil)...)
+			if brokenOff && len(interrupted) < maxLine {
 				continue
 			}
+			line, interrupted = interrupted, nil
 		}
 		if err := t.add(bytes.TrimSpace(line), lines.number); err != nil {
 			return err
