@@ -28,7 +28,7 @@ func (p surgePlot) play(s *Snapshot, second int) {
 	calls := 3 + 8*float64(surging)/float64(window)
 	pool.Signals[metrics.CallRate], pool.Signals[metrics.ArrivalRate] = calls, calls
 	pool.Signals[metrics.Capacity], pool.Signals[metrics.BatchSize], pool.Signals[metrics.TotalQueueDepth] = 5, 10, 0
-	pool.Signals[metrics.CapacityLow] = 4.5
+	pool.Signals[metrics.CapacityLow], pool.Signals[metrics.QueueDepth] = 4.5, 0
 	if second > p.from && second <= p.over {
 		pool.Signals[metrics.TotalQueueDepth] = float64(6 * (min(second, p.to) - p.from))
 	}

@@ -85,7 +85,7 @@ func (d *document) writeText(w io.Writer) error {
 		case b.Level > 2:
 			out.WriteString(b.Heading + ":\n")
 		case b.Lead != "":
-			wrap(&out, b.Lead+": ", b.Text, "  ")
+			wrap(&out, "", b.Lead+": "+b.Text, "  ")
 		case b.Text != "":
 			wrap(&out, "", b.Text, "")
 		}
@@ -104,21 +104,9 @@ func (d *document) writeText(w io.Writer) error {
 
 const textWidth = 80
 
-// wrap breaks only at spaces, so that a flag or a URL can be copied.
+// wrap starts the first line with first, and the others with indent.
 func wrap(out *strings.Builder, first, text, indent string) {
-	line := first
-	for i, word := range strings.Fields(text) {
-		switch {
-		case i == 0:
-		case utf8.RuneCountInString(line+word) >= textWidth:
-			out.WriteString(line + "\n")
-			line = indent
-		default:
-			line += " "
-		}
-		line += word
-	}
-	out.WriteString(line + "\n")
+	out.WriteString(first + strings.TrimPrefix(format.Wrap(text, indent), indent) + "\n")
 }
 
 func (d *document) writeMarkdown(w io.Writer) error {
