@@ -8,16 +8,6 @@ import (
 	"unicode"
 )
 
-// newPage makes a layout and its values from series that did not come from
-// text, without duplicates or personal labels.
-func newPage(all []series, values []float64) (*layout, []float64) {
-	var m merger
-	for _, s := range all {
-		m.add(s)
-	}
-	return newLayout(m.series), m.merge.apply(values)
-}
-
 // A merge maps a page's samples to the series that are kept.
 type merge struct {
 	into []int32 // for each sample; -1 for a duplicate
