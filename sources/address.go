@@ -40,7 +40,8 @@ func parseAddress(address string) (*url.URL, error) {
 		return nil, badAddress(text, "percent-encode any / ? # in a password, and any @ after the host")
 	}
 	u, err := url.Parse(scheme + "://" + rest)
-	if m := mistypedPort.FindStringSubmatch(redact(rest)); m != nil && !(hasScheme && err == nil && u.Path != "") {
+	wholeURL := hasScheme && err == nil && u.Path != "" // whose path may be a number
+	if m := mistypedPort.FindStringSubmatch(redact(rest)); m != nil && !wholeURL {
 		return nil, badAddress(text, "did you mean %s:%s%s?", m[1], m[2], m[3])
 	}
 	if err != nil || u.Hostname() == "" || u.Host[0] == '.' {

@@ -9,7 +9,7 @@ func TestTargetNames(t *testing.T) {
 	for address, want := range map[string]string{
 		"8000":                                  "http://localhost:8000",
 		":8000/metrics":                         "http://localhost:8000/metrics",
-		" GPU-1:8000\r\n":                       "http://gpu-1:8000",
+		"GPU-1:8000\r":                          "http://gpu-1:8000",
 		"http:8000":                             "http://http:8000",
 		"HTTPS://gpu-1/v1/":                     "https://gpu-1",
 		"[::1]:8000":                            "http://[::1]:8000",

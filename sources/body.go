@@ -75,6 +75,6 @@ func (b *pageBody) grow(ctx context.Context) error {
 		return ctx.Err()
 	}
 	b.small, b.large = b.bytes, largeBodies.Get().(*[maxBodyBytes + 1]byte)
-	b.bytes = append(b.large[:0], b.small...)
+	b.bytes = b.large[:copy(b.large[:], b.small)]
 	return nil
 }

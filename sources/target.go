@@ -134,7 +134,7 @@ func (t *Target) get(ctx context.Context, place string) (Fetch, int) {
 	defer body.release()
 
 	f := Fetch{Target: t.name, Time: time.Now()}
-	response, err := t.download(ctx, place, body)
+	status, landed, err := t.download(ctx, place, body)
 	f.Took = time.Since(f.Time)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && len(body.bytes) > 0:
@@ -143,14 +143,14 @@ func (t *Target) get(ctx context.Context, place string) (Fetch, int) {
 		f.Problem = metrics.Problem{Kind: metrics.TimedOut, Detail: fmt.Sprintf("no answer in %s", timeout.Round(time.Second))}
 	case err != nil:
 		f.Problem = transportProblem(err)
-	case response.StatusCode == http.StatusOK && isCut(body.bytes):
+	case status == http.StatusOK && isCut(body.bytes):
 		f.Problem = metrics.Problem(errCutPage)
 	default:
-		t.parser.fill(&f, response.StatusCode, body.bytes)
+		t.parser.fill(&f, status, body.bytes)
 		if !t.found && f.Reading().Product != "" {
-			t.found, t.page = true, response.Request.URL.String()
+			t.found, t.page = true, landed.String()
 		}
-		return f, response.StatusCode
+		return f, status
 	}
 	return f, 0
 }
@@ -160,26 +160,27 @@ var (
 	errHugePage = refusal{metrics.Unreadable, fmt.Sprintf("the page is over the limit of %d MiB", maxBodyBytes>>20)}
 )
 
-func (t *Target) download(ctx context.Context, place string, body *pageBody) (*http.Response, error) {
+// download also returns where any redirects led.
+func (t *Target) download(ctx context.Context, place string, body *pageBody) (status int, landed *url.URL, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, place, nil)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	request.Header.Set("Accept", "text/plain;version=0.0.4")
 	response, err := send(t.client, request)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		// The status says enough. Reading a short body keeps the connection open.
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
-		return response, nil
+		return response.StatusCode, response.Request.URL, nil
 	}
 	if response.ContentLength > maxBodyBytes {
-		return nil, errHugePage
+		return 0, nil, errHugePage
 	}
-	return response, body.readFrom(ctx, response.Body)
+	return response.StatusCode, response.Request.URL, body.readFrom(ctx, response.Body)
 }
 
 // isCut reports whether a page stops in mid-line, where 12 may be the start of
