@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,11 +153,15 @@ func (e *experiment) runSteps(ctx context.Context, progress io.Writer) error {
 		fmt.Fprintf(progress, "  %*d/%d  %v\n", len(fmt.Sprint(len(steps))), i+1, len(steps), arm)
 		for _, condition := range step.conditions {
 			trial, err := e.runTrial(ctx, arm, condition, step.set)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			if trial.Arm = step.arm; err != nil {
+				trial.Problem = explain(ctx, err).Error()
+			}
+			if len(trial.Attempts) > 0 {
+				e.record.Trials = append(e.record.Trials, trial)
+			}
+			if err != nil {
 				return err
 			}
-			trial.Arm = step.arm
-			e.record.Trials = append(e.record.Trials, trial)
 			if problem := e.meter().Unaccounted(arm, trial); problem == "" {
 				unaccounted = 0
 			} else if unaccounted++; unaccounted == maxUnaccounted {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,24 @@ func TestAnAnswerThatEndsAtTheCloseProvesNothing(t *testing.T) {
 	onBothMeters(t, func(s *stack) {
 		s.engine.Lag, s.AnswerTokens = 10, 16
 		s.probe().says("unknown", "raise --answer-tokens")
+	})
+}
+
+// A timeout that ends a leaked request must not pass for a cancel.
+func TestAGatewayTimeoutIsNotACancel(t *testing.T) {
+	onBothMeters(t, func(s *stack) {
+		s.Modes, s.AnswerTokens = []string{"non-streaming"}, 100
+		s.through(func(w http.ResponseWriter, r *http.Request) {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 3*time.Second)
+			defer cancel()
+			answer := httptest.NewRecorder()
+			if s.engine.ServeHTTP(answer, r.WithContext(ctx)); ctx.Err() != nil {
+				w.WriteHeader(http.StatusGatewayTimeout)
+			} else {
+				_, _ = answer.Body.WriteTo(w)
+			}
+		})
+		s.probe().says("unknown", "lower --answer-tokens", "HTTP 504")
 	})
 }
 

@@ -37,6 +37,9 @@ func (e *experiment) runTrial(ctx context.Context, arm record.Arm, condition rec
 	if fillers := stopFillers(); len(fillers) > 0 && err == nil {
 		// Where cancels are lost, these would otherwise run on into the next trial.
 		_, err = e.counter.End(ctx, fillers)
+		if !slices.ContainsFunc(fillers, func(a record.Attempt) bool { return a.Work.Requests > 0 }) {
+			trial.Problem = "no filler stream reached the engine"
+		}
 	}
 	if e.proxy != nil {
 		for i, attempt := range trial.Attempts {

@@ -4,6 +4,7 @@ package analysis
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"stormtop/recipes/probe/internal/record"
@@ -68,12 +69,17 @@ func (c *coverage) check(run *record.Run) [][]record.Trial {
 		case problem == "":
 			c.Accounted += len(trial.Attempts)
 			accounted[trial.Arm] = append(accounted[trial.Arm], trial)
-		case !slices.Contains(c.Problems, problem):
+		case !slices.ContainsFunc(c.Problems, func(known string) bool { return alike(known, problem) }):
 			c.Problems = append(c.Problems, problem)
 		}
 	}
 	return accounted
 }
+
+var digits = regexp.MustCompile(`\d+`)
+
+// alike reports whether two messages differ only in their numbers, such as times.
+func alike(a, b string) bool { return digits.ReplaceAllString(a, "") == digits.ReplaceAllString(b, "") }
 
 func analyseArm(arm record.Arm, trials []record.Trial, seed uint64) armReport {
 	r := armReport{Arm: arm, sets: wholeSets(arm, trials), Results: map[record.Condition]map[string]estimate{}}

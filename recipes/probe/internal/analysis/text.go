@@ -64,7 +64,7 @@ var tables = []table{
 		columns: []column{
 			meanColumn("engine requests", "per attempt", requestsPerAttempt, "%.2f", 1),
 			meanColumn("orphan", "tokens", orphanTokens, "%.1f", 1),
-			meanColumn("", "completed", completed, "%.0f%%", 100),
+			meanColumn("tasks", "completed", completed, "%.0f%%", 100),
 		},
 	},
 }
@@ -72,7 +72,7 @@ var tables = []table{
 var faultNames = map[record.Fault]string{record.BeforeAdmission: "503 before admission", record.AfterAdmission: "502 after admission"}
 
 var meterNames = map[record.Meter]string{
-	record.Metrics:    "the engine's metrics, to within one scrape",
+	record.Metrics:    "the engine's metrics",
 	record.Journal:    "the observer's journal",
 	record.OpenRouter: "OpenRouter's generation records, less an estimate of the tokens delivered",
 }
@@ -102,16 +102,16 @@ func differenceColumn(key, format string, scale number) column {
 
 // Text writes the report for a terminal.
 func (r Report) Text() string {
-	sections := []string{wrap(r.Summary)}
+	sections := []string{wrap("", r.Summary)}
 	if len(r.Remedies) > 0 {
-		sections = append(sections, wrap(r.Remedies...))
+		sections = append(sections, wrap("- ", r.Remedies...))
 	}
 	for _, t := range tables {
 		if text := t.render(r.Arms); text != "" {
 			sections = append(sections, text)
 		}
 	}
-	return strings.Join(append(sections, wrap(r.notes()...)), "\n")
+	return strings.Join(append(sections, wrap("", r.notes()...)), "\n")
 }
 
 func (t table) render(arms []armReport) string {
@@ -144,33 +144,44 @@ func (r Report) notes() []string {
 	var notes []string
 	for _, arm := range r.Arms {
 		if tokens := arm.mean(record.Close, hiddenTokens); arm.Fault == record.Abandon && tokens >= notableHiddenTokens {
-			notes = append(notes, fmt.Sprintf("%.0f tokens came before any visible text (reasoning, or a gateway's buffer). No cancel saves those.", tokens))
+			notes = append(notes, fmt.Sprintf("%.0f tokens came before any visible text (reasoning, or delay on the way). No cancel saves those.", tokens))
 		}
 	}
 	c := r.Coverage
 	notes = append(notes, fmt.Sprintf("%d of %d attempts are accounted for by %s.", c.Accounted, c.Attempts, cmp.Or(meterNames[r.Meter], "the meter")))
 	for _, problem := range c.Problems {
-		if !strings.Contains(r.Summary+c.Stopped, problem) {
-			notes = append(notes, "Left out: "+problem+".")
+		if !strings.Contains(r.Summary, problem) && !alike(problem, c.Stopped) {
+			notes = append(notes, sentence("Left out: "+problem))
 		}
 	}
 	if !strings.Contains(r.Summary, c.Stopped) {
-		notes = append(notes, "Stopped early: "+c.Stopped+".")
+		notes = append(notes, sentence("Stopped early: "+c.Stopped))
 	}
 	return notes
 }
 
-// wrap starts each paragraph on a new line.
-func wrap(paragraphs ...string) string {
+func sentence(text string) string {
+	if strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
+}
+
+// wrap starts each paragraph on a new line, after the bullet.
+func wrap(bullet string, paragraphs ...string) string {
 	var text strings.Builder
 	for _, paragraph := range paragraphs {
-		line := ""
-		for word := range strings.FieldsSeq(paragraph) {
-			if line != "" && len(line)+1+len(word) > lineWidth {
+		line := bullet
+		for i, word := range strings.Fields(paragraph) {
+			switch {
+			case i == 0:
+			case len(line)+1+len(word) > lineWidth:
 				text.WriteString(line + "\n")
-				line = ""
+				line = strings.Repeat(" ", len(bullet))
+			default:
+				line += " "
 			}
-			line = strings.TrimSpace(line + " " + word)
+			line += word
 		}
 		text.WriteString(line + "\n")
 	}

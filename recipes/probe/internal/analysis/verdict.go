@@ -90,7 +90,7 @@ func (r *Report) conclude(run *record.Run) {
 	case len(unclear) == 0 && len(stopped) > 0:
 		r.Verdict, r.Summary, r.Remedies = Stops, stopsSummary(stopped), slowRemedies(run, stopped)
 	default:
-		r.Verdict, r.Summary, r.Remedies = Unknown, "Cannot tell whether a close stops the engine: "+r.obstacle(unclear)+".", []string{}
+		r.Verdict, r.Summary, r.Remedies = Unknown, sentence("Cannot tell whether a close stops the engine: "+r.obstacle(unclear)), []string{}
 	}
 }
 

@@ -89,7 +89,10 @@ func (c *Client) Gateways() []string {
 // OnlyModel returns the model that the server offers, if there is just one.
 func (c *Client) OnlyModel(ctx context.Context) (string, error) {
 	var list struct{ Data []struct{ ID string } }
-	if err := c.Get(ctx, "models", nil, &list); err != nil {
+	err := c.Get(ctx, "models", nil, &list)
+	if status, ok := errors.AsType[*StatusError](err); ok && status.Code == http.StatusNotFound {
+		return "", errors.New("it lists no models; check the URL, or name the model with --model")
+	} else if err != nil {
 		return "", err
 	}
 	if len(list.Data) == 1 {

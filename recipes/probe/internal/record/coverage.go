@@ -27,6 +27,8 @@ func (m Meter) disagreement(arm Arm, a Attempt) string {
 		sent = max(sent, 1)
 	}
 	switch {
+	case a.Error != "" && !mayFail && a.Abandoned != 0 && a.Work.Total() > 0:
+		return "a long answer failed, so if a timeout cut it short, lower --answer-tokens: " + a.Error
 	case a.Error != "" && !mayFail:
 		return "the request failed: " + a.Error
 	case a.Work.Requests == 0 && (answered || !mayFail):
