@@ -39,7 +39,7 @@ func run(ctx context.Context, o Options, progress io.Writer, network network) (*
 		return nil, err
 	}
 	// The slowest engine makes for the cheapest plan, so this refusal needs no request.
-	e := &experiment{plan: newPlan(o, pace{perToken: time.Minute}), budget: budget{requests: o.RequestBudget, tokens: o.TokenBudget}}
+	e := &experiment{plan: newPlan(o, pace{perToken: time.Minute}, ""), budget: budget{requests: o.RequestBudget, tokens: o.TokenBudget}}
 	if err := o.afford(e.cost()); err != nil {
 		return nil, err
 	}
@@ -109,8 +109,8 @@ func (e *experiment) prepare(ctx context.Context, network network, progress io.W
 	if err != nil {
 		return err
 	}
-	e.plan = newPlan(e.Options, pace)
-	e.record.Arms = e.arms
+	e.plan = newPlan(e.Options, pace, e.counter.Engine())
+	e.record.Arms, e.record.Engine = e.arms, e.counter.Engine()
 	c := e.cost()
 	if err := e.afford(c); err != nil {
 		return err
@@ -141,9 +141,7 @@ func (e *experiment) openMeter(ctx context.Context, network network) (meter.Mete
 		}
 		scrapers = append(scrapers, scraper)
 	}
-	m, err := meter.NewMetrics(ctx, scrapers)
-	e.record.Engine = m.Product()
-	return m, err
+	return meter.NewMetrics(ctx, scrapers)
 }
 
 func (e *experiment) runSteps(ctx context.Context, progress io.Writer) error {

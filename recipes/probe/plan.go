@@ -14,10 +14,11 @@ const (
 	blocks = 6
 
 	// What is left of an answer at the close must outlast any polling for it:
-	// Bifrost looks every half second, and SGLang every 50 tokens.
-	timeToSpare   = 3 * time.Second
-	tokensToSpare = 80
-	longestAnswer = 2048
+	// Bifrost looks every half second, and SGLang, unless it streams, every four.
+	timeToSpare       = 3 * time.Second
+	sglangTimeToSpare = 5500 * time.Millisecond
+	tokensToSpare     = 80
+	longestAnswer     = 2048
 
 	hostedAnswer = 1024
 	// A short answer lets a gateway's retry succeed within its timeout.
@@ -43,7 +44,7 @@ type plan struct {
 }
 
 // newPlan takes options that are valid.
-func newPlan(o Options, pace pace) plan {
+func newPlan(o Options, pace pace, engine string) plan {
 	p := plan{Options: o, pace: pace}
 	conditions := []record.Condition{record.Close, record.Drain}
 	if o.Hold > 0 {
@@ -55,7 +56,13 @@ func newPlan(o Options, pace pace) plan {
 			p.arms = append(p.arms, arm)
 		}
 	}
-	add(record.Arm{Fault: record.Abandon, Tokens: p.longAnswer(), Conditions: conditions})
+	for _, streaming := range modes {
+		tokens := p.longAnswer()
+		if engine == "SGLang" && !streaming {
+			tokens = p.answerThatSpares(sglangTimeToSpare)
+		}
+		p.arms = append(p.arms, record.Arm{Fault: record.Abandon, Streaming: streaming, Tokens: tokens, Conditions: conditions})
+	}
 	loads := o.Loads
 	if len(loads) == 0 {
 		loads = []int{0}
@@ -75,14 +82,16 @@ func newPlan(o Options, pace pace) plan {
 }
 
 // longAnswer is the length of answers to be abandoned, and the mean of filler streams.
-func (p plan) longAnswer() int {
+func (p plan) longAnswer() int { return p.answerThatSpares(timeToSpare) }
+
+func (p plan) answerThatSpares(spare time.Duration) int {
 	switch {
 	case p.AnswerTokens > 0:
 		return p.AnswerTokens
 	case p.OpenRouter:
 		return p.AfterChunks + hostedAnswer
 	}
-	return p.AfterChunks + min(max(p.pace.tokensIn(timeToSpare+p.CloseDelay), tokensToSpare), longestAnswer)
+	return p.AfterChunks + min(max(p.pace.tokensIn(spare+p.CloseDelay), tokensToSpare), longestAnswer)
 }
 
 // A cost is what is sent. Tokens are those asked for; a close makes the true number lower.

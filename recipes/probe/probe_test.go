@@ -109,6 +109,20 @@ func TestAGatewayTimeoutIsNotACancel(t *testing.T) {
 	})
 }
 
+func TestSGLangsLateCloseIsNotALeak(t *testing.T) {
+	onStack(t, func(s *stack) {
+		s.engine.Step, s.engine.Lag, s.AnswerTokens, s.Modes = 10*time.Millisecond, 380, 0, []string{"non-streaming"}
+		s.scrape = func() metrics.Reading {
+			reading := s.engine.Reading()
+			reading.Product = "SGLang"
+			return reading
+		}
+		s.probe().says("stops", "SGLANG_REQUEST_STATE_WAIT_TIMEOUT")
+		s.AnswerTokens = 300
+		s.probe().says("lost", "SGLANG_REQUEST_STATE_WAIT_TIMEOUT")
+	})
+}
+
 func TestReasoning(t *testing.T) {
 	for _, c := range []struct{ reasoning, hidden, after int }{{20, 20, 34}, {62, 32, 30}} {
 		onBothMeters(t, func(s *stack) {
@@ -223,7 +237,7 @@ func TestOrderFollowsTheSeed(t *testing.T) {
 	order := func(seed uint64) []step {
 		o := DefaultOptions()
 		o.Seed, o.Hold = seed, time.Second
-		return newPlan(o, pace{}).steps()
+		return newPlan(o, pace{}, "").steps()
 	}
 	if first := fmt.Sprint(order(1)); first != fmt.Sprint(order(1)) || first == fmt.Sprint(order(2)) {
 		t.Error("the order is not a function of the seed")

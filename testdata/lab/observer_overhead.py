@@ -60,9 +60,9 @@ async def measure(profile: str, port: int, observed: bool) -> tuple[float, float
             async with aiohttp.ClientSession() as http:
                 await ready(http, engine.url + "/health")
                 await load(engine, http, rounds=1)
-                throughput, p95, _ = await load(engine, http, rounds=5)
+                throughput, p95, _ = await load(engine, http, rounds=4)
                 engine.set_timing(NO_GPU)
-                _, _, cpu = await load(engine, http, rounds=30)
+                _, _, cpu = await load(engine, http, rounds=15)
         finally:
             stop(engine.process)
         if observed != (journal.exists() and journal.stat().st_size > 0):

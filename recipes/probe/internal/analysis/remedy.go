@@ -6,13 +6,15 @@ import (
 	"stormtop/recipes/probe/internal/record"
 )
 
+const sglangPollSeconds = 4
+
 // lostRemedies names the settings of the gateways that were seen. Many leave
 // no mark on an answer, so the last remedy is always how to find the hop.
 func lostRemedies(run *record.Run, lost []closes) []string {
 	if run.Meter == record.OpenRouter {
 		return []string{"Route this model to a provider that OpenRouter lists as supporting stream cancellation, or lower max_tokens."}
 	}
-	var remedies []string
+	remedies := sglangRemedy(run, lost)
 	if slices.Contains(run.Gateways, "nginx") {
 		remedies = append(remedies, "In nginx, set `proxy_ignore_client_abort off;` for this location and reload.")
 	}
@@ -20,7 +22,7 @@ func lostRemedies(run *record.Run, lost []closes) []string {
 		remedies = append(remedies, "In LiteLLM, set `cancel_on_disconnect: true` under `general_settings` and restart.")
 	}
 	if len(remedies) > 0 {
-		return append(remedies, "If that is already so, probe each later hop's own address to find the one that keeps the request.")
+		return append(remedies, "If cancels are still lost, probe each later hop to find the one that keeps them.")
 	}
 	return []string{
 		"Make each proxy pass a close on: `option abortonclose` in HAProxy's `defaults`, `proxy_ignore_client_abort off;` in nginx, " +
@@ -29,10 +31,14 @@ func lostRemedies(run *record.Run, lost []closes) []string {
 	}
 }
 
-func slowRemedies(run *record.Run, stopped []closes) []string {
-	slow := func(c closes) bool { return !c.Streaming && c.mean(record.Close, afterClose) >= graceTokens }
-	if run.Engine == "SGLang" && slices.ContainsFunc(stopped, slow) {
-		return []string{"SGLang looks for a non-streaming close only every 50 tokens. To stop sooner, lower SGLANG_FORCE_STREAM_INTERVAL and restart."}
+// sglangRemedy applies where non-streaming closes took as long as SGLang's own poll explains.
+func sglangRemedy(run *record.Run, modes []closes) []string {
+	polled := func(c closes) bool {
+		seconds := c.mean(record.Close, closeToStop)
+		return !c.Streaming && seconds >= graceSeconds && seconds < sglangPollSeconds+0.5
 	}
-	return []string{}
+	if run.Engine != "SGLang" || !slices.ContainsFunc(modes, polled) {
+		return []string{}
+	}
+	return []string{"SGLang looks for a non-streaming close only every 4s. Restart it with SGLANG_REQUEST_STATE_WAIT_TIMEOUT=1 to stop sooner."}
 }

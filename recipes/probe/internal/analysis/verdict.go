@@ -88,7 +88,7 @@ func (r *Report) conclude(run *record.Run) {
 	case len(lost) > 0:
 		r.Verdict, r.Summary, r.Remedies = Lost, lostSummary(lost, stopped), lostRemedies(run, lost)
 	case len(unclear) == 0 && len(stopped) > 0:
-		r.Verdict, r.Summary, r.Remedies = Stops, stopsSummary(stopped), slowRemedies(run, stopped)
+		r.Verdict, r.Summary, r.Remedies = Stops, stopsSummary(stopped), sglangRemedy(run, stopped)
 	default:
 		r.Verdict, r.Summary, r.Remedies = Unknown, sentence("Cannot tell whether a close stops the engine: "+r.obstacle(unclear)), []string{}
 	}

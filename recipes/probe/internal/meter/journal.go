@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"stormtop/recipes/probe/internal/record"
@@ -27,6 +28,7 @@ const (
 type Journal struct {
 	path      string
 	offset    int64
+	writer    string            // of the latest line
 	sequences map[string]int64  // the latest of each writer
 	entries   map[int64][]entry // since Begin, by seed
 	problem   string            // since Begin
@@ -60,6 +62,12 @@ func (j *Journal) Begin(context.Context) error {
 	clear(j.entries)
 	j.problem = ""
 	return err
+}
+
+// Engine is read from a writer's name, such as vLLM-9f2c41d7.
+func (j *Journal) Engine() string {
+	product, _, _ := strings.Cut(j.writer, "-")
+	return record.Clean(product)
 }
 
 // Mark does nothing, as every token is dated.
@@ -171,7 +179,7 @@ func (j *Journal) add(line []byte) {
 	if last, known := j.sequences[e.Writer]; known && e.Sequence != last+1 {
 		j.problem = "the journal has a gap in its sequence numbers; the engine's log may say why"
 	}
-	j.sequences[e.Writer] = e.Sequence
+	j.writer, j.sequences[e.Writer] = e.Writer, e.Sequence
 	if e.Seed != nil {
 		j.entries[*e.Seed] = append(j.entries[*e.Seed], e)
 	}

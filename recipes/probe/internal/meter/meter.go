@@ -18,6 +18,8 @@ type Meter interface {
 	// End waits for the engine to be done with the attempts and fills in their
 	// Work. A problem is a reason not to trust this one count.
 	End(ctx context.Context, attempts []record.Attempt) (problem string, err error)
+	// Engine names the product that has been counted, if the meter can tell.
+	Engine() string
 }
 
 const (

@@ -12,6 +12,9 @@ import (
 const (
 	quietTime     = time.Second
 	quietPatience = 6 * time.Second
+	// An engine renders its page in the loop that also streams and notices a
+	// close, so that loop is left alone for this many times as long as a scrape took.
+	restPerScrape = 4
 	// No gateway makes this many requests of one attempt.
 	tooManyStarts = 12
 )
@@ -38,8 +41,8 @@ func NewMetrics(ctx context.Context, scrapers []Scraper) (*Metrics, error) {
 	return m, m.awaitQuiet(ctx)
 }
 
-// Product names the engine.
-func (m *Metrics) Product() string { return m.last.product }
+// Engine is the product whose page is read.
+func (m *Metrics) Engine() string { return m.last.product }
 
 func (m *Metrics) awaitQuiet(ctx context.Context) error {
 	first, err := scrapeAll(ctx, m.scrapers)
@@ -105,17 +108,19 @@ func (m *Metrics) Mark() {
 func (m *Metrics) watch(ctx context.Context, base sample) ([]sample, error) {
 	samples, stillSince := []sample{base}, base.began
 	for ending := m.ending; ; {
+		last := samples[len(samples)-1]
 		select {
 		case <-m.marks:
 		case <-ending:
 			ending, stillSince = nil, record.Now()
-		case <-time.After(pollInterval):
+			continue
+		case <-time.After(max(pollInterval, restPerScrape*(last.ended-last.began).Duration())):
 		}
 		now, err := scrapeAll(ctx, m.scrapers)
 		if err != nil {
 			return nil, err
 		}
-		if now.counts != samples[len(samples)-1].counts {
+		if now.counts != last.counts {
 			stillSince = now.ended
 		}
 		samples = append(samples, now)

@@ -41,6 +41,9 @@ func NewOpenRouter(client *chat.Client) *OpenRouter { return &OpenRouter{client:
 // Begin does nothing, as each generation has its own record.
 func (o *OpenRouter) Begin(context.Context) error { return nil }
 
+// Engine is not known.
+func (o *OpenRouter) Engine() string { return "" }
+
 // Mark does nothing, as the record holds only totals.
 func (o *OpenRouter) Mark() {}
 

@@ -2,7 +2,7 @@
 
 The engine loads this as a plugin. It does nothing unless STORMTOP_JOURNAL names a file, to which it appends JSON lines:
 
-    {"writer":"9f2c41d7","sequence":1,"time":1798207200.25,"event":"admitted","request":1,"seed":7,"tokens":0}
+    {"writer":"vLLM-9f2c41d7","sequence":1,"time":1798207200.25,"event":"admitted","request":1,"seed":7,"tokens":0}
 
 The events are admitted, tokens, finished and aborted, and "tokens" is the request's total so far. A request is known by a
 number and its sampling seed, so no prompt, answer or id is written. Each process is one writer and numbers its lines from 1.
@@ -42,8 +42,9 @@ class Trace:
 
 
 class Journal:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, engine: str) -> None:
         self.path = path
+        self.engine = engine
         self.queue: collections.deque[tuple[int, float, str, int, str, int]] = collections.deque()
         self.sequence = 0
         self.requests = 0
@@ -75,7 +76,7 @@ class Journal:
             self.queue.append((self.sequence, time.time(), event, trace.number, trace.seed, trace.tokens))
 
     def write_forever(self) -> None:
-        writer = os.urandom(4).hex()
+        writer = f"{self.engine}-{os.urandom(4).hex()}"
         while True:
             time.sleep(FLUSH_SECONDS)
             try:
@@ -156,9 +157,9 @@ def observe_sglang(journal: Journal) -> None:
     journal.after(module, "_make_abort_req", dropped)
 
 
-def install(observe: Callable[[Journal], None]) -> None:
+def install(engine: str, observe: Callable[[Journal], None]) -> None:
     if path := os.environ.get("STORMTOP_JOURNAL"):
-        journal = Journal(os.path.abspath(path))
+        journal = Journal(os.path.abspath(path), engine)
         try:
             observe(journal)
             journal.append(b"")  # so that a bad path is logged at start-up
@@ -167,8 +168,8 @@ def install(observe: Callable[[Journal], None]) -> None:
 
 
 def vllm_plugin() -> None:
-    install(observe_vllm)
+    install("vLLM", observe_vllm)
 
 
 def sglang_plugin() -> None:
-    install(observe_sglang)
+    install("SGLang", observe_sglang)

@@ -102,7 +102,7 @@ class PluginTest(unittest.TestCase):
 
     def test_a_stuck_disk_neither_blocks_nor_grows_the_queue(self):
         os.mkfifo(self.journal)  # opening it blocks
-        journal = stormtop_observer.Journal(str(self.journal))
+        journal = stormtop_observer.Journal(str(self.journal), "vLLM")
         request = Object()
         journal.admit(request, None)
         wait_for(lambda: not journal.queue)
