@@ -11,6 +11,9 @@ The scheduler only appends to a bounded queue, and a thread does the writing. Wh
 a changed engine) costs lines, which shows as a gap in the sequence, and never reaches the engine.
 """
 
+# ruff: noqa: BLE001
+# Every exception is caught on purpose: none may reach the engine.
+
 from __future__ import annotations
 
 import collections
@@ -97,19 +100,19 @@ class Journal:
             self.warned = True
             log.exception("stormtop observer: the journal is incomplete; serving is not affected")
 
-    def after(self, owner: Any, name: str, observe: Callable[..., None]) -> None:
-        """Makes owner.name call observe with its own arguments once it has returned."""
+    def hook(self, owner: Any, name: str, observe: Callable[..., None], before: bool = False) -> None:
+        """Makes owner.name call observe with its own arguments, once it has returned or before it runs."""
         original = getattr(owner, name)
 
         @functools.wraps(original)
         def observed(*args: Any, **kwargs: Any) -> Any:
-            result = original(*args, **kwargs)
+            result = None if before else original(*args, **kwargs)
             try:
                 observe(*args, **kwargs)
             except Exception:
                 self.sequence += 1
                 self.warn()
-            return result
+            return original(*args, **kwargs) if before else result
 
         setattr(owner, name, observed)
 
@@ -127,9 +130,9 @@ def observe_vllm(journal: Journal) -> None:
     def ended(_: Any, request: Any, *args: Any, **kwargs: Any) -> None:
         journal.end(request, request.status.name == "FINISHED_ABORTED")
 
-    journal.after(scheduler, "add_request", admitted)
-    journal.after(scheduler, "_update_request_with_output", advanced)
-    journal.after(scheduler, "_free_request", ended)
+    journal.hook(scheduler, "add_request", admitted)
+    journal.hook(scheduler, "_update_request_with_output", advanced)
+    journal.hook(scheduler, "_free_request", ended)
 
 
 def observe_sglang(journal: Journal) -> None:
@@ -152,9 +155,9 @@ def observe_sglang(journal: Journal) -> None:
     def dropped(req: Any, *args: Any, **kwargs: Any) -> None:
         journal.end(req, aborted=True)
 
-    journal.after(module.Scheduler, "_add_request_to_queue", admitted)
-    journal.after(streamer, "stream_output", stepped)
-    journal.after(module, "_make_abort_req", dropped)
+    journal.hook(module.Scheduler, "_add_request_to_queue", admitted)
+    journal.hook(streamer, "stream_output", stepped, before=True)  # or a token could reach the client before it is dated
+    journal.hook(module, "_make_abort_req", dropped)
 
 
 def install(engine: str, observe: Callable[[Journal], None]) -> None:

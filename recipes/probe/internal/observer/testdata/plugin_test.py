@@ -13,6 +13,8 @@ from unittest.mock import patch
 
 import stormtop_observer
 
+SERVED = ["add_request", "_update_request_with_output", "_free_request"]
+
 
 def load_plugin(group, journal, modules):
     (entry,) = [entry for entry in distribution("stormtop-observer").entry_points if entry.group == group]
@@ -43,8 +45,6 @@ def wait_for(condition):
 
 
 class PluginTest(unittest.TestCase):
-    SERVED = ["add_request", "_update_request_with_output", "_free_request"]
-
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -56,7 +56,7 @@ class PluginTest(unittest.TestCase):
 
     def test_vllm(self):
         scheduler = vllm(self.journal)
-        self.assertEqual(serve(scheduler), self.SERVED)
+        self.assertEqual(serve(scheduler), SERVED)
         serve(scheduler, "FINISHED_LENGTH_CAPPED")
         first = [(1, "admitted", 1, 7, 0), (2, "tokens", 1, 7, 2), (3, "aborted", 1, 7, 2)]
         second = [(4, "admitted", 2, 7, 0), (5, "tokens", 2, 7, 2), (6, "finished", 2, 7, 2)]
@@ -98,7 +98,7 @@ class PluginTest(unittest.TestCase):
 
     def test_a_bad_path_does_not_stop_serving(self):
         with self.assertLogs("stormtop.observer"):
-            self.assertEqual(serve(vllm(self.journal / "absent" / "journal")), self.SERVED)
+            self.assertEqual(serve(vllm(self.journal / "absent" / "journal")), SERVED)
 
     def test_a_stuck_disk_neither_blocks_nor_grows_the_queue(self):
         os.mkfifo(self.journal)  # opening it blocks
