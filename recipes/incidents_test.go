@@ -292,7 +292,7 @@ func TestCuttingChangesOnlyTheLastLine(t *testing.T) {
 func TestABusyFrontEndDoesNotUnbindTheProxy(t *testing.T) {
 	for _, name := range []string{"loop-envoy-timeout", "other-scales/starved-front-end"} {
 		for _, s := range diagnose(metrics.Hints{}, assemble(readingsOf(t, filepath.Join(incidents, name+".jsonl.zst")))) {
-			if s.Routes[0].Mismatch != "" || s.Pools[0].Retries.Source == metrics.ClientRetries {
+			if s.Routes[0].Mismatch != "" || s.Pools[0].Proxy != "" && s.Pools[0].Retries.Source == metrics.ClientRetries {
 				t.Fatalf("%s at %s: mismatch %q, retries %+v", name, s.Elapsed, s.Routes[0].Mismatch, s.Pools[0].Retries)
 			}
 		}

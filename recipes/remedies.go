@@ -89,8 +89,10 @@ func (v view) deadlineRemedy() string {
 
 func (v view) stopRetriesRemedy() string {
 	if v.Retries.Source != metrics.ProxyRetries {
-		return "Have clients stop retrying timeouts (max_retries=0 in the OpenAI SDKs), or answer refusals with x-should-retry: false. " +
-			"Retry in one layer only, and keep inner timeouts shorter than outer ones."
+		return join(
+			"Have clients stop retrying timeouts (max_retries=0 in the OpenAI SDKs), or answer refusals with x-should-retry: false.",
+			when(v.Proxy == "", "If a proxy stands in front, the retries may be its own: watch it too."),
+			"Retry in one layer only, and keep inner timeouts shorter than outer ones.")
 	}
 	settings := v.proxySettings()
 	return join(
@@ -153,7 +155,8 @@ func (v view) retryAction() string {
 	case v.Retries.Source == metrics.ProxyRetries:
 		return "turn off " + v.Proxy + "'s retries" + sentence(", or %s", v.capAction())
 	case v.Queue.Abandoned:
-		return cmp.Or(sentence("%s, or stop clients' retries", v.capAction()), "stop clients' retries")
+		stop := cmp.Or(when(v.Proxy == "", "stop retries at their source"), "stop clients' retries")
+		return cmp.Or(sentence("%s, or %s", v.capAction(), stop), stop)
 	}
 	return cmp.Or(sentence("%s; close attempts before retrying", v.capAction()), "close attempts before retrying")
 }
