@@ -26,10 +26,10 @@ func (s *Snapshot) Status() (status Status, doubt string) {
 	for _, f := range s.Findings {
 		worst = max(worst, f.Severity)
 	}
-	switch {
-	case worst == Critical:
+	switch worst {
+	case Critical:
 		return StatusCritical, ""
-	case worst == Warning:
+	case Warning:
 		return StatusWarning, ""
 	}
 	if doubt := s.doubt(); doubt != "" {
