@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,6 +22,7 @@ import (
 // A fakePrometheus answers the three requests that a Fleet makes, for the cases
 // that a real one cannot be made to show. The tests of the command use a real one.
 type fakePrometheus struct {
+	mu      sync.Mutex
 	series  []storedSeries
 	extra   map[string]any   // added to each answer with samples
 	failure http.HandlerFunc // answers instead, if set
@@ -72,6 +74,8 @@ func (p *fakePrometheus) matching(selector string) []storedSeries {
 }
 
 func (p *fakePrometheus) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.failure != nil {
 		p.failure(w, r)
 		return
@@ -236,7 +240,9 @@ func TestFleetWatchTakesLateSamplesAndOutlastsAFailure(t *testing.T) {
 			func() { p.failure = nil; p.scrape(a, now+50, 4); p.scrape(a, now+70, 5) },
 		} {
 			synctest.Wait()
+			p.mu.Lock()
 			beforeNextPoll()
+			p.mu.Unlock()
 			time.Sleep(20 * time.Second)
 		}
 		synctest.Wait()
