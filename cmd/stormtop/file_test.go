@@ -35,8 +35,8 @@ func convertTo(t *testing.T, name string, args ...string) string {
 
 func TestConvertKeepsTheTimeline(t *testing.T) {
 	for _, incident := range []string{"restart", "loop-haproxy-timeout@110"} {
-		want := timelineOf(t, incidentLog(incident))
-		recording := convertTo(t, "a.storm", incidentLog(incident))
+		want := timelineOf(t, incidentPath(incident))
+		recording := convertTo(t, "a.storm", incidentPath(incident))
 		for _, path := range []string{recording, convertTo(t, "a.jsonl", recording)} {
 			if got := timelineOf(t, path); !slices.Equal(got, want) {
 				t.Errorf("%s as %s has another timeline", incident, filepath.Base(path))
@@ -46,7 +46,7 @@ func TestConvertKeepsTheTimeline(t *testing.T) {
 }
 
 func TestSpanIsDiagnosedFromTheStart(t *testing.T) {
-	path := convertTo(t, "a.storm", incidentLog("loop-envoy-timeout"))
+	path := convertTo(t, "a.storm", incidentPath("loop-envoy-timeout"))
 	whole := timelineOf(t, path)
 	var line struct{ Time time.Time }
 	if err := json.Unmarshal([]byte(whole[120]), &line); err != nil {

@@ -11,17 +11,17 @@ import (
 // up, whose loading counts in the cost. Run it with -benchtime 1x -timeout 20m.
 func BenchmarkFleet(b *testing.B) {
 	needPrometheus(b)
-	binary, pages := buildProgram(b, "."), enginePages(b, "overload")
-	addresses := make([]string, 200)
-	for i := range addresses {
-		addresses[i] = replayEngine(b, pages)
+	binary, pages := buildProgram(b, "."), demoPages(b)
+	engines := make([]*pageServer, 200)
+	for i := range engines {
+		engines[i] = servePages(b, pages...)
 	}
-	server := startPrometheus(b, b.TempDir(), scrapeConfig(15*time.Second, addresses))
+	server := startPrometheus(b, b.TempDir(), scrapeConfig(15*time.Second, engines))
 	time.Sleep(defaultHistory)
 
 	screen := startInTerminal(b, binary, "--prometheus", server)
 	time.Sleep(measuredFor)
-	screen.expect(fmt.Sprint(len(addresses), " "))
+	screen.expect(fmt.Sprint(len(engines), " "))
 	reportCost(b, "", screen)
 	b.ReportMetric(0, "ns/op")
 }

@@ -53,7 +53,7 @@ func TestImportGivesTheFindingsOfTheScrapeLog(t *testing.T) {
 		if _, err := execute(t, append(args, "--select", "namespace="+name)...); err != nil {
 			t.Fatal(err)
 		}
-		got, want := findingsByRound(t, path), findingsByRound(t, incidentLog(name))
+		got, want := findingsByRound(t, path), findingsByRound(t, incidentPath(name))
 		if !slices.ContainsFunc(got, func(round string) bool { return strings.Contains(round, "{"+finding+" ") }) {
 			t.Errorf("%s: no %s", name, finding)
 		}

@@ -30,7 +30,7 @@ vllm:kv_cache_usage_perc{model_name="a"} 0.25
 		if err := os.WriteFile(path, []byte(test.page), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		for _, source := range []string{path, replayEngine(t, []string{test.page})} {
+		for _, source := range []string{path, servePages(t, test.page).URL} {
 			for want, flag := range map[string]string{test.text: "--json=false", test.json: "--json"} {
 				if out, err := execute(t, "inspect", source, flag); !errors.Is(err, test.err) || !strings.Contains(out, want) {
 					t.Errorf("inspect %s %s gave %v and lacks %q:\n%s", source, flag, err, want, out)
@@ -41,7 +41,7 @@ vllm:kv_cache_usage_perc{model_name="a"} 0.25
 }
 
 func TestInspectSkipsARecordingsOutage(t *testing.T) {
-	out, err := execute(t, "inspect", convertTo(t, "a.storm", incidentLog("restart"), "--to", "50s"))
+	out, err := execute(t, "inspect", convertTo(t, "a.storm", incidentPath("restart"), "--to", "50s"))
 	if err != nil || !strings.Contains(out, "is Envoy.") || !strings.Contains(out, "is vLLM.") {
 		t.Errorf("got %v and:\n%s", err, out)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -83,7 +84,7 @@ func TestSnapshotsComeAtOnceAndKeepComingWhileTargetsHang(t *testing.T) {
 }
 
 func TestHintsComeFirstAndFlagsOverrideTheFile(t *testing.T) {
-	engine := replayEngine(t, []string{"vllm:num_requests_running 1\n"})
+	engine := servePages(t, "vllm:num_requests_running 1\n").Listener.Addr().String()
 	path := filepath.Join(t.TempDir(), "stormtop.yaml")
 	text := "hints: {slots: 8, client_attempts: 2}\nroutes: {a: x, b: x}\ntargets: [{name: one, url: 'u:s3cret@" + engine + "'}]"
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -123,7 +124,7 @@ func TestWithNoAddressTheUsualOnesAreTried(t *testing.T) {
 		}
 	}
 
-	engine := replayEngine(t, []string{"vllm:num_requests_running 1\n"})
+	engine := servePages(t, "vllm:num_requests_running 1\n").Listener.Addr().String()
 	usualAddresses = append(usualAddresses, engine)
 	if s, err := openSession(t); err != nil || len(s.pages) != 1 || s.pages[0].Name() != "http://"+engine {
 		t.Errorf("got %+v, %v", s, err)
@@ -133,7 +134,7 @@ func TestWithNoAddressTheUsualOnesAreTried(t *testing.T) {
 func TestLiveMistakesAreExplained(t *testing.T) {
 	for want, args := range map[string][]string{
 		"did you mean stormtop demo?":          {"dmeo"},
-		"run stormtop replay":                  {incidentLog("steady")},
+		"run stormtop replay":                  {incidentPath("steady")},
 		"did you mean --config":                {"../../docs/stormtop.yaml"},
 		"did you mean engine.test:8000?":       {"engine.test"},
 		"at least 100ms":                       {"engine.test:1", "--interval", "1ms"},
@@ -150,17 +151,15 @@ func TestLiveMistakesAreExplained(t *testing.T) {
 func TestLivePrometheusDrivesTheFleet(t *testing.T) {
 	needPrometheus(t)
 	t.Parallel()
-	page := func(model, waiting string) []string {
-		return []string{`vllm:num_requests_running{model_name="` + model + `"} 2` + "\n" + `vllm:num_requests_waiting{model_name="` + model + `"} ` + waiting + "\n"}
+	engine := func(model string, waiting int) *pageServer {
+		return servePages(t, fmt.Sprintf("vllm:num_requests_running{model_name=%q} 2\nvllm:num_requests_waiting{model_name=%[1]q} %d\n", model, waiting))
 	}
-	dying := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(page("zeta", "0")[0])) }))
-	defer dying.Close()
-	addresses := []string{replayEngine(t, page("alpha", "3")), replayEngine(t, page("alpha", "4")), dying.Listener.Addr().String()}
-	server := startPrometheus(t, t.TempDir(), scrapeConfig(time.Second, addresses))
+	engines := []*pageServer{engine("alpha", 3), engine("alpha", 4), engine("zeta", 0)}
+	server := startPrometheus(t, t.TempDir(), scrapeConfig(time.Second, engines))
 
 	// Prometheus takes some seconds to begin scraping.
 	var s *session
-	for deadline := time.Now().Add(time.Minute); s == nil || !listsAll(t, s, len(addresses)); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); s == nil || !listsAll(t, s, len(engines)); time.Sleep(200 * time.Millisecond) {
 		var err error
 		if s, err = openSession(t, "--prometheus", server, "--select", `{namespace="llm"}`); time.Now().After(deadline) {
 			t.Fatal("no fleet:", err)
@@ -173,7 +172,7 @@ func TestLivePrometheusDrivesTheFleet(t *testing.T) {
 	}
 	watchUntil(t, s, func(snapshot *recipes.Snapshot) bool {
 		preloaded = preloaded || snapshot.Time.Before(opened)
-		dying.Close()
+		engines[2].Close()
 		pools := snapshot.Pools
 		return snapshot.Verdict() == "down" && len(pools) == 2 && pools[0].Name == "zeta" &&
 			len(pools[1].Engines) == 2 && pools[1].Signals[metrics.QueueDepth] == 7

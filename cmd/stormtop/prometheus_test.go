@@ -5,14 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,11 +23,9 @@ type loggedScrape struct {
 	Seconds   float64
 }
 
-func incidentLog(name string) string { return "../../testdata/incidents/" + name + ".jsonl.zst" }
-
 func loggedScrapes(t testing.TB, incident string) (scrapes []loggedScrape) {
 	t.Helper()
-	file, err := os.Open(incidentLog(incident))
+	file, err := os.Open(incidentPath(incident))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,27 +43,6 @@ func loggedScrapes(t testing.TB, incident string) (scrapes []loggedScrape) {
 		scrapes = append(scrapes, scrape)
 	}
 	return scrapes
-}
-
-// enginePages returns the pages of an incident's one vLLM.
-func enginePages(t testing.TB, incident string) (pages []string) {
-	for _, scrape := range loggedScrapes(t, incident) {
-		if strings.Contains(scrape.Body, "vllm:") {
-			pages = append(pages, scrape.Body)
-		}
-	}
-	return pages
-}
-
-// replayEngine serves the next page to each request, and then the last for ever. It returns host:port.
-func replayEngine(t testing.TB, pages []string) string {
-	var served atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-		_, _ = io.WriteString(w, pages[min(int(served.Add(1)), len(pages))-1])
-	}))
-	t.Cleanup(server.Close)
-	return server.Listener.Addr().String()
 }
 
 func needPrometheus(t testing.TB) {
@@ -113,11 +87,11 @@ func startPrometheus(t testing.TB, dir, config string) string {
 	return ""
 }
 
-// scrapeConfig has Prometheus scrape each address as the pod engine-N.
-func scrapeConfig(interval time.Duration, addresses []string) string {
+// scrapeConfig has Prometheus scrape each server as the pod engine-N.
+func scrapeConfig(interval time.Duration, servers []*pageServer) string {
 	config := fmt.Sprintf("scrape_configs:\n- job_name: llm\n  scrape_interval: %s\n  static_configs:\n", interval)
-	for i, address := range addresses {
-		config += fmt.Sprintf("  - {targets: [%q], labels: {namespace: llm, pod: engine-%d}}\n", address, i)
+	for i, server := range servers {
+		config += fmt.Sprintf("  - {targets: [%q], labels: {namespace: llm, pod: engine-%d}}\n", server.Listener.Addr(), i)
 	}
 	return config
 }
