@@ -131,7 +131,7 @@ type Factor string
 // The factors.
 const (
 	Demand       Factor = "calls_per_s"
-	Attempts     Factor = "arrivals_per_s" // stands in for Demand where retries cannot be told from calls
+	Attempts     Factor = "attempts_per_s" // stands in for Demand where retries cannot be told from calls
 	AnswerLength Factor = "answer_tokens"
 	PromptLength Factor = "prompt_tokens"
 	StepSlowdown Factor = "slowdown"

@@ -127,7 +127,7 @@ func (n *incidentNarrator) relief(in *Incident) (found []Change) {
 	for _, f := range []storyFactor{demandFactor, refusalFactor, enginesFactor, slowdownFactor, answerFactor} {
 		change := Change{Factor: f.Factor, Span: Span{typical.time, n.last.time}, Before: f.of(typical), After: f.of(&n.last)}
 		for _, trigger := range in.Triggers {
-			if trigger.Factor == f.Factor && trigger.Reverted {
+			if trigger.Reverted && (trigger.Factor == f.Factor || trigger.Factor == Attempts && f.Factor == Demand) {
 				change.Before = trigger.Before
 			}
 		}

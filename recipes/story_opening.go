@@ -59,6 +59,9 @@ func (n *incidentNarrator) tellTriggers(in *Incident, baseline, after []storySam
 	if !metrics.Known(load.mean(baseline)) || !metrics.Known(load.of(&after[sampleAt(after, n.noticed)])) {
 		load = attemptsFactor
 	}
+	if after[sampleAt(after, n.noticed.Add(margin))].refusing() {
+		load.Factor = Attempts
+	}
 	// Lengths are seen only as requests end, so a step may be dated a little late.
 	deadline := n.noticed.Add(margin)
 	if in.Blurred {

@@ -111,7 +111,7 @@ type tally [tallyRates]integral
 func (t *tally) add(sample *storySample, d time.Duration) {
 	s, seconds := &sample.signals, d.Seconds()
 	t[tallyTime].add(1, seconds)
-	if sample.blurred {
+	if sample.blurred || sample.refusing() {
 		t[tallyBlurred].add(sample.calls, seconds)
 	}
 	t.addPart(tallyCalls, sample.calls, sample.lostCalls, seconds)
@@ -160,6 +160,10 @@ func (s *storySample) setCalls(pool *metrics.Pool, routes []metrics.RouteState) 
 		s.calls, s.lostCalls = counted.calls, counted.failures
 	}
 }
+
+// refusing reports whether many calls are refused. SDKs retry those at once,
+// and since they reach no cache, nothing tells the retries from new calls.
+func (s *storySample) refusing() bool { return s.signals[metrics.RefusalRate] > s.calls/10 }
 
 func (t *tally) since(earlier *tally) Totals {
 	total := func(rate int) Total {

@@ -61,6 +61,7 @@ func TestReportTellsWhatTheLabDid(t *testing.T) {
 		{"loop-envoy-timeout", "metastable-loop", "calls_per_s", 45, 65, "ongoing", ""},
 		{"loop-then-shed", "metastable-loop", "calls_per_s", 45, 65, "recovered", "calls_per_s"},
 		{"loop-after-slowdown", "metastable-loop", "slowdown", 45, 65, "ongoing", ""},
+		{"queue-cap", "", "attempts_per_s", 45, 65, "recovered", ""},
 		{"storm-sdk", "retry-storm", "calls_per_s", 45, 0, "ongoing", ""},
 		{"burst-drains", "overload", "calls_per_s", 45, 65, "recovered", ""},
 		{"overload", "overload", "calls_per_s", 45, 0, "ongoing", ""},
@@ -134,7 +135,7 @@ func truthTotals(t *testing.T, name string) map[string]float64 {
 func TestReportTotalsMatchTheTruth(t *testing.T) {
 	const counted, clientsRetry = 1.1, 2 // the most that calls and lost calls may be, over the truth
 	for name, highest := range map[string]float64{
-		"steady": counted, "burst-drains": counted, "overload-timeouts": counted, "retry-budget": counted,
+		"steady": counted, "burst-drains": counted, "overload-timeouts": counted, "retry-budget": counted, "loop-envoy-timeout": counted,
 		"loop-haproxy-timeout": counted, "loop-then-shed": counted, "storm-envoy": counted,
 		"loop-sdk-close": clientsRetry, "loop-chat": clientsRetry,
 	} {

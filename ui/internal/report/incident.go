@@ -119,7 +119,7 @@ var factors = map[recipes.Factor]struct {
 	unit  string
 }{
 	recipes.Demand:       {"calls", format.Rate, ""},
-	recipes.Attempts:     {"arrivals, with any retries,", format.Rate, ""},
+	recipes.Attempts:     {"calls, counting any retries,", format.Rate, ""},
 	recipes.AnswerLength: {"the mean answer", format.Count, " tokens"},
 	recipes.PromptLength: {"the mean prompt", format.Count, " tokens"},
 	recipes.StepSlowdown: {"step time", format.Number, " times the usual"},
@@ -193,7 +193,7 @@ func (t *teller) caveat(in *recipes.Incident) string {
 	case in.Peak != nil && t.Hints.ClientTimeout == 0 && !(in.Totals.LostShare > 0.01):
 		return "A caller who gives up without closing is not seen. If callers have a timeout, report again with --client-timeout."
 	case in.Totals.Inflated && in.Totals.LostCalls.Coverage >= littleOfTheTime:
-		return "A client's retry counts as a call until the prefix cache shows it, so calls and losses may be far too high. Take them from the clients' logs if you can."
+		return "A client's retry can look like a new call, so calls and losses may be far too high. Take them from the clients' logs if you can."
 	}
 	return ""
 }
