@@ -87,7 +87,7 @@ func episodeBands(in *recipes.Incident) []band {
 func (t *teller) poolBands(pool string) (bands []band) {
 	for i := range t.Incidents {
 		if in := &t.Incidents[i]; in.Pool == pool {
-			bands = append(bands, band{in.Span, "", fmt.Sprintf("%d. %s", i+1, in.Main.Title), in.Main.Severity})
+			bands = append(bands, band{in.Span, "", fmt.Sprint(i + 1), in.Main.Severity})
 		}
 	}
 	return bands

@@ -45,10 +45,6 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 }
 
 func (t *teller) summary(in *recipes.Incident) string {
-	length := format.Duration(in.Length())
-	if in.Earlier || !ended(in) {
-		length = "at least " + length
-	}
 	this := "This critical incident"
 	if in.Main.Severity < recipes.Critical {
 		this = "This warning-level incident"
@@ -60,7 +56,7 @@ func (t *teller) summary(in *recipes.Incident) string {
 	case len(in.Triggers) > 0:
 		began += ", when " + change(in.Triggers[0]) + ","
 	}
-	text := fmt.Sprintf("%s and lasted %s.", began, length)
+	text := fmt.Sprintf("%s and lasted %s.", began, lasted(in))
 	if in.Length() == 0 {
 		text = began + "."
 	}
@@ -74,6 +70,13 @@ func (t *teller) summary(in *recipes.Incident) string {
 		text += " The period ends before it does."
 	}
 	return text
+}
+
+func lasted(in *recipes.Incident) string {
+	if in.Earlier || !ended(in) {
+		return "at least " + format.Duration(in.Length())
+	}
+	return format.Duration(in.Length())
 }
 
 func ended(in *recipes.Incident) bool {
@@ -100,16 +103,16 @@ func (t *teller) trigger(in *recipes.Incident) string {
 		return fmt.Sprintf("No step in calls, lengths or engine speed came first. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
 	}
 	return strings.Join(mapped(in.Triggers, func(c recipes.Change) string {
-		lasted := "That lasted at least " + format.Duration(c.Length()) + "."
+		end := "That lasted at least " + format.Duration(c.Length()) + "."
 		switch blurred := in.Blurred && (c.Factor == recipes.Demand || c.Factor == recipes.Attempts); {
 		case blurred && c.Reverted:
-			lasted = "Clients' retries blur its end, but it had passed by about " + t.clock(c.To) + "."
+			end = "Clients' retries blur its end, but it had passed by about " + t.clock(c.To) + "."
 		case blurred:
-			lasted = "It was not seen to end, though clients' retries could hide that."
+			end = "It was not seen to end, though clients' retries could hide that."
 		case c.Reverted:
-			lasted = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.Length()), t.clock(c.To))
+			end = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.Length()), t.clock(c.To))
 		}
-		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), change(c), lasted)
+		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), change(c), end)
 	}), " ")
 }
 

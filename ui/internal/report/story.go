@@ -108,7 +108,7 @@ func (t *teller) listIncidents() {
 	for i := range t.Incidents {
 		in := &t.Incidents[i]
 		rows = append(rows, []string{
-			fmt.Sprint(i + 1), t.clock(in.From), format.Duration(in.Length()), in.Pool, in.Main.Title, lostCalls(in.Totals), string(in.Ending),
+			fmt.Sprint(i + 1), t.clock(in.From), lasted(in), in.Pool, in.Main.Title, lostCalls(in.Totals), string(in.Ending),
 		})
 	}
 	t.table(rows)
