@@ -17,7 +17,7 @@ type Chart struct {
 	Title  string
 	Unit   metrics.Unit
 	Floor  float64  // the scale reaches at least this high, so that noise looks small
-	Series []Series // where they cross, the first is on top
+	Series []Series // where they coincide, the first is shown
 	Ticks  []string // labels of the time axis, evenly spaced from end to end
 }
 
@@ -63,9 +63,10 @@ func (c Chart) Draw(box canvas.Box, look canvas.Look) {
 
 	plot.scale = scaleFor(c.Unit, c.Floor, traces)
 	c.drawValueAxis(labels, plot.scale, len(shown) > 0)
-	for i := len(traces) - 1; i >= 0; i-- {
-		plot.draw(traces[i], c.Series[i], c.mark(i))
+	for i, trace := range traces {
+		plot.add(i, trace, c.Series[i].Limit, c.mark(i))
 	}
+	plot.draw(c.Series)
 	if len(shown) == 0 {
 		const message = "no data"
 		box.Put((box.W-len(message))/2, box.H/2, canvas.Faint.Text(message))

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +37,17 @@ func TestChartJoinsStepsButNotGaps(t *testing.T) {
 	}, "\n")
 	if got := ansi.Strip(box.Render(canvas.Look{})); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestSeriesInOneCellKeepTheirOwnColours(t *testing.T) {
+	level := func(v float64, style canvas.Style) Series {
+		return Series{Style: style, Trace: func(n int) []history.Range { return traceOf(slices.Repeat([]float64{v}, n)...) }}
+	}
+	box, look := canvas.New(14, 4), canvas.Look{Colour: true, Unicode: true}
+	Chart{Floor: 8, Ticks: []string{"now"}, Series: []Series{level(3, canvas.Red), level(0, canvas.Green)}}.Draw(box, look)
+	if got := box.Render(look); !strings.Contains(got, "31m⠉\x1b[32m⣀\x1b[31m⠉") {
+		t.Errorf("got %q", got)
 	}
 }
 

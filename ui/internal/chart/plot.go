@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 
 	"stormtop/metrics"
 	"stormtop/ui/internal/canvas"
@@ -57,31 +58,37 @@ type plot struct {
 	braille       bool
 	width, height int
 	scale         scale
-	dots          []rune // the braille dots set so far in each cell
+	cells         [][]ink // what each series would draw in each cell
+}
+
+type ink struct {
+	series int
+	char   rune
 }
 
 func newPlot(box canvas.Box, braille bool) *plot {
+	cells := make([][]ink, box.W*box.H)
 	if !braille {
-		return &plot{box: box, width: box.W, height: box.H}
+		return &plot{box: box, width: box.W, height: box.H, cells: cells}
 	}
-	return &plot{box: box, braille: true, width: 2 * box.W, height: 4 * box.H, dots: make([]rune, box.W*box.H)}
+	return &plot{box: box, braille: true, width: 2 * box.W, height: 4 * box.H, cells: cells}
 }
 
-// draw gives each slot a stroke over its range, stretched to meet its neighbours halfway.
-func (p *plot) draw(trace []history.Range, series Series, mark rune) {
+// add gives each slot a stroke over its range, stretched to meet its neighbours halfway.
+func (p *plot) add(series int, trace []history.Range, limit bool, mark rune) {
 	for x, r := range trace {
-		if !r.Known() || series.Limit && p.braille && x%2 == 0 {
+		if !r.Known() || limit && p.braille && x%2 == 0 {
 			continue
 		}
 		lo, hi := p.scale.level(r.Lo, p.height), p.scale.level(r.Hi, p.height)
 		for _, beside := range [...]int{x - 1, x + 1} {
-			if beside >= 0 && beside < len(trace) && trace[beside].Known() && !series.Limit {
+			if beside >= 0 && beside < len(trace) && trace[beside].Known() && !limit {
 				lo = min(lo, (p.scale.level(r.Lo, p.height)+p.scale.level(trace[beside].Hi, p.height))/2+1)
 				hi = max(hi, (p.scale.level(r.Hi, p.height)+p.scale.level(trace[beside].Lo, p.height))/2)
 			}
 		}
 		for level := lo; level <= hi; level++ {
-			p.set(x, p.height-1-level, series.Style, mark)
+			p.set(x, p.height-1-level, series, mark)
 		}
 	}
 }
@@ -90,14 +97,31 @@ const brailleBlank = '⠀'
 
 var brailleDots = [4][2]rune{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
 
-func (p *plot) set(x, y int, style canvas.Style, mark rune) {
-	if !p.braille {
-		p.box.Set(x, y, mark, style)
-		return
+func (p *plot) set(x, y, series int, char rune) {
+	if p.braille {
+		x, y, char = x/2, y/4, brailleBlank|brailleDots[y%4][x%2]
 	}
-	dots := &p.dots[y/4*p.box.W+x/2]
-	*dots |= brailleDots[y%4][x%2]
-	p.box.Set(x/2, y/4, brailleBlank+*dots, style)
+	cell := &p.cells[y*p.box.W+x]
+	if last := len(*cell) - 1; last >= 0 && (*cell)[last].series == series {
+		(*cell)[last].char |= char
+	} else {
+		*cell = append(*cell, ink{series, char})
+	}
+}
+
+// draw gives a cell to the first series in it, but lets one that passes clear
+// of it take turns. A cell has one colour, so merging their dots would show
+// one's values as another's.
+func (p *plot) draw(series []Series) {
+	for i, cell := range p.cells {
+		if len(cell) == 0 {
+			continue
+		}
+		first, x, y := cell[0], i%p.box.W, i/p.box.W
+		clearOf := slices.DeleteFunc(cell[1:], func(other ink) bool { return !p.braille || other.char&first.char != brailleBlank })
+		shown := cell[x%(1+len(clearOf))]
+		p.box.Set(x, y, shown.char, series[shown.series].Style)
+	}
 }
 
 // There is no full block, which would merge with the row above.
