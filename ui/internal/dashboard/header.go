@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
-	"time"
+	"strings"
 
 	"stormtop/metrics"
 	"stormtop/ui/internal/canvas"
@@ -38,7 +38,7 @@ func (f *frame) motion() canvas.Line {
 	const standout = canvas.Yellow | canvas.Reverse
 	switch {
 	case f.live():
-		return canvas.Green.Text("live").Add(canvas.Faint, " "+f.interval().Round(10*time.Millisecond).String())
+		return canvas.Green.Text("live").Add(canvas.Faint, " "+strings.Replace(format.Seconds(f.interval().Seconds()), ".0s", "s", 1))
 	case !f.options.Replay:
 		return standout.Text(" paused " + format.Duration(f.history.Latest().Time.Sub(f.snapshot.Time)) + " ago ")
 	}
