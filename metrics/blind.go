@@ -2,9 +2,6 @@ package metrics
 
 // blindSpots lists what cannot be seen in this pool, and what would show it.
 func (p *pool) blindSpots(out *Pool) (spots []string) {
-	if p.ledger.empty() {
-		return nil
-	}
 	note := func(applies bool, text string) {
 		if applies {
 			spots = append(spots, text)

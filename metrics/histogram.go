@@ -47,7 +47,8 @@ func (h *Histogram) quantile(q float64) float64 {
 			break
 		}
 		if h.Counts[i] >= rank {
-			return lower + (bound-lower)*ratio(rank-below, h.Counts[i]-below)
+			// No quantile exceeds mean / (1 − q), which matters when nearly all are zero.
+			return max(lower, min(lower+(bound-lower)*ratio(rank-below, h.Counts[i]-below), h.Sum/h.count()/(1-q)))
 		}
 		lower, below = bound, h.Counts[i]
 	}

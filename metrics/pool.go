@@ -46,10 +46,10 @@ func (p *pool) step(interval float64, hints Hints) Pool {
 	out.Retries = Retries{Ratio: Unknown(), Demand: Unknown()}
 	if usable {
 		p.estimate(&out)
+		out.Blind = p.blindSpots(&out)
 	} else {
 		p.front.setCallsAlone(&out.Signals, p.scale)
 	}
-	out.Blind = p.blindSpots(&out)
 	return out
 }
 
@@ -59,15 +59,15 @@ func (p *pool) enter(interval float64) bool {
 	p.lifetime, p.quirks, p.blockSize = row{}, 0, Unknown()
 	now, usable := Unknown(), false
 	for _, s := range p.servers {
-		reported, counted := s.reported, s.counted
-		if s.reported, s.counted = false, s.usable(); !s.usable() {
+		reported := s.reported
+		if s.reported = false; !s.usable() {
 			continue
 		}
 		usable, p.quirks, p.blockSize = true, p.quirks|s.latest.Quirks, most(p.blockSize, s.latest.Values[BlockSize])
 		for column, value := range s.lastChange {
 			p.lifetime[column] += s.lifetime[column]
-			// What a server did while it was out of sight would be a spike.
-			if reported && counted || isLevel(Role(column)) || !Known(value) {
+			// What a server did while the pool went on without it would be a spike.
+			if reported && !s.leftOut || isLevel(Role(column)) || !Known(value) {
 				change[column] += value
 			}
 		}
@@ -76,12 +76,16 @@ func (p *pool) enter(interval float64) bool {
 		}
 	}
 	gap := now - p.ledger.now()
-	if !usable || p.scale.breaks(gap) || p.allStartedAgain() && Known(now) {
+	if p.scale.breaks(gap) || Known(now) && p.allStartedAgain() {
 		p.ledger.clear()
 		p.queue, p.retries = newQueueJudge(), retryJudge{}
 	}
 	if !Known(now) || gap <= 0 {
 		return usable && !p.ledger.empty()
+	}
+
+	for _, s := range p.servers {
+		s.leftOut = !s.usable()
 	}
 
 	n := samplesPerCall(p.ledger.last(2*p.scale.window), &p.lifetime)

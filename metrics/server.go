@@ -18,7 +18,7 @@ type server struct {
 	lifetime   row // the latest known totals, as the engine counts them
 	lastChange row // since the reading before, if it reported in this round
 	reported   bool
-	counted    bool // it was part of its pool in the last round
+	leftOut    bool // of its pool's latest entry
 
 	identity         identity
 	restartedAt      time.Time

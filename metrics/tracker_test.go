@@ -172,7 +172,7 @@ func TestPercentilesMergeBucketsOverTheWindow(t *testing.T) {
 		fast, slow := steady(second), steady(second)
 		// The 1,000 slow requests from before the window must not count.
 		fast.Histograms[FirstTokenTime] = Histogram{Bounds: []float64{1, 2, 10, inf}, Counts: []float64{9 * second, 9 * second, 9 * second, 1000 + 9*second}}
-		slow.Histograms[FirstTokenTime] = Histogram{Bounds: []float64{1, 10, inf}, Counts: []float64{0, second, second}}
+		slow.Histograms[FirstTokenTime] = Histogram{Bounds: []float64{1, 10, inf}, Counts: []float64{0, second, second}, Sum: 10 * second}
 		node = step(tracker, engineReading("a", second, fast), engineReading("b", second, slow))
 	}
 	if q := node.Pools[0].Quantiles[FirstTokenTime]; !near(q.P50, 5.0/9) || !near(q.P95, 5.5) {

@@ -66,6 +66,15 @@ func TestAnIdleModelDoesNotHideAFailingOne(t *testing.T) {
 	}
 }
 
+// A front end in a storm can miss scrapes, and that must not restart the diagnosis.
+func TestALoopSurvivesMissedScrapes(t *testing.T) {
+	rounds := simulation{load: surge, timeout: 2.7, attempts: 3, byProxy: true}.rounds()[:168]
+	for _, round := range rounds[150:165] {
+		round.Readings[0] = metrics.Reading{Target: round.Readings[0].Target, Time: round.Time, Problem: metrics.Problem{Kind: metrics.TimedOut, Detail: "no answer"}}
+	}
+	diagnose(metrics.Hints{}, rounds).expect(t, "metastable-loop")
+}
+
 func TestALateStartSaysWhatWouldSettleIt(t *testing.T) {
 	blind := simulation{load: surge, timeout: 2.7, attempts: 3, leaky: true, noCache: true, watched: 40, length: 70}
 	c := diagnose(metrics.Hints{}, blind.rounds()).expect(t, "overload", "Retries unknown", "--client-attempts would settle it")

@@ -42,7 +42,7 @@ With no data it is a Little's-law calculator: any two of --rate, --latency and
 		Example: `  stormtop capacity localhost:8000 --slots 256
   stormtop capacity incident.storm --to 45s --slots 16 --rate 12 --max-wait 2s
   stormtop capacity --rate 20 --latency 4.5s`,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
+		RunE: f.run,
 	}
 	f.live.register(cmd)
 	f.file.registerSpan(cmd)
