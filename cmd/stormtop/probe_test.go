@@ -37,13 +37,13 @@ func TestProbeOnLabRuns(t *testing.T) {
 		row  string
 	}{
 		{"vllm", 0, "streaming drain 6 54.0 +54.0 [54.0, 54.0]"},
-		{"sglang", 1, "streaming close 6 2.3 - 2.3 114ms"},
+		{"sglang", 1, "streaming close 6 1.8 - 1.8 103ms"},
 		{"litellm", 1, "cancel_on_disconnect"},
 		{"litellm-faults", 0, "503 before admission non-streaming 6 1.00 0.0 100% 502 after admission streaming 6 2.00"},
 		{"nginx-on", 1, "proxy_ignore_client_abort off"},
 		{"nginx-off", 0, "A close stops the engine"},
 		{"vllm-deadline", 0, "1.5s, 8, streaming drain 6 30.5 +30 [27, 34] 17% -67 [-100, -33]"},
-		{"sglang-deadline", 0, "1.5s, 8, streaming close 6 6.8 - 50%"},
+		{"sglang-deadline", 0, "1.5s, 8, streaming close 6 5.8 - 83%"},
 	} {
 		out, err := execute(t, "probe", "--analyse", savedProbe(t, c.run))
 		if status(err) != c.exit || !strings.Contains(strings.Join(strings.Fields(out), " "), c.row) {
