@@ -10,8 +10,8 @@ import (
 	"stormtop/metrics"
 )
 
-// These tests follow public reports of misleading metrics and real overloads,
-// listed in docs/accuracy.md. Those that concern one page are in package sources.
+// These tests follow thirty public reports of misleading metrics and real overloads.
+// Those that concern one page are in package sources.
 
 func TestCase01AbortsAreNotCounted(t *testing.T) {
 	s := newScript()
