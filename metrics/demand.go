@@ -18,6 +18,9 @@ func (d demand) stdErr(capacity float64) float64 {
 // oneSided95 is the standard errors by which demand must be under capacity.
 const oneSided95 = 1.645
 
+// usualAttempts is the tries a call that the OpenAI SDKs and most gateways make.
+const usualAttempts = 3
+
 // judgeDemand separates a loop from a storm: whether first tries alone would
 // fit, and whether callers still get nothing.
 func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
@@ -47,7 +50,11 @@ func (j *retryJudge) judgeDemand(p *pool, out *Pool) {
 
 	recent, latest := tries(end, sc.window), tries(end, half)
 	j.Demand = recent.rate()
-	j.Exceeds = j.Age == 0 && latest.rate() > capacity && recent.rate()-2*recent.stdErr(capacity) > s[CapacityHigh]
+	j.Exceeds = latest.rate() > capacity && recent.rate()-2*recent.stdErr(capacity) > s[CapacityHigh]
+	if j.Source == ClientRetries {
+		// The cache can miss retries, which would make first tries look too many.
+		j.Exceeds = j.Exceeds && j.Age == 0 && attempts/usualAttempts > capacity
+	}
 
 	// Longer spans have less noise, but none may reach back into the calm before.
 	for _, stretch := range [...]float64{1, 1.25, 1.6, 2.25, 3.5} {
@@ -103,7 +110,7 @@ func (j *retryJudge) firstTries(p *pool, end, seconds, n float64) demand {
 func (p *pool) retryHorizon() float64 {
 	attempts := float64(p.hints.ClientAttempts)
 	if attempts == 0 {
-		attempts = clamp(math.Round(firstKnown(p.retries.Ratio, 0)), 3, 5)
+		attempts = clamp(math.Round(firstKnown(p.retries.Ratio, 0)), usualAttempts, 5)
 	}
 	return firstKnown(attempts*p.timeout, p.scale.window)
 }

@@ -58,7 +58,10 @@ func (q *queueJudge) judge(l *ledger, sc scale, usualAbandonShare float64) {
 
 	switch deep := DeepQueue(batch); {
 	case !q.Backlog:
-		q.Backlog = depth >= deep && standing >= min(sc.service, now-l.start()) || depth >= 2*deep
+		// Depth and duration trade off: a small batch need not wait for a queue three batches deep.
+		q.Backlog = depth >= 2*deep ||
+			depth >= deep && standing >= min(sc.service, now-l.start()) ||
+			depth >= max(2*batch, 10) && standing >= sc.window
 	case q.Trend == Draining:
 		q.Backlog = depth >= deep/8
 	default:

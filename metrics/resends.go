@@ -30,6 +30,12 @@ func costOf(r *row) promptCost {
 	return promptCost{ratio(computedTokens(r), r[Starts]), ratio(r[PromptTokens], r[Starts]), r[Starts]}
 }
 
+// whateverTheLength drops the comparison for each prompt token.
+func (c promptCost) whateverTheLength() promptCost {
+	c.prompt = Unknown()
+	return c
+}
+
 // A cacheView reads a pool's ledger for resends.
 type cacheView struct {
 	*pool
@@ -97,7 +103,7 @@ func (c cacheView) shareByCost(s span, usual promptCost) (share, stdErr float64)
 		return Unknown(), Unknown()
 	}
 	scaled := usual.computed * now.prompt / usual.prompt
-	share = clamp(min(ratio(usual.computed-now.computed, usual.computed-resend), ratio(scaled-now.computed, scaled-resend)), 0, 1)
+	share = clamp(least(ratio(usual.computed-now.computed, usual.computed-resend), ratio(scaled-now.computed, scaled-resend)), 0, 1)
 	firsts := max(1-share, 0.1)
 	variance := clamp(1.5*(usual.prompt/usual.computed-1), 1, 4)
 	return share, math.Sqrt(variance * (firsts/now.requests + firsts*firsts/usual.requests))
@@ -138,8 +144,16 @@ func (c cacheView) fingerprint(s span) fingerprint {
 
 func (f fingerprint) proves() bool { return f.unusual && f.even && f.share >= amplifiedShare }
 
-// share is the best estimate of the share of resends among a span's starts.
+// share is the best estimate of the share of resends among a span's starts,
+// once they are established. Shorter prompts would have shown at the onset, so
+// the cheaper of the onset and the usual is a safe cost whatever the length.
 func (c cacheView) share(s span) float64 {
-	share, _ := c.shareByCost(s, c.firstTry())
+	usual := c.firstTry()
+	share, _ := c.shareByCost(s, usual)
+	if onset := costOf(&c.baseline.onset); onset.requests >= fewRequests/2 {
+		onset.computed = min(onset.computed, usual.computed)
+		byOnset, _ := c.shareByCost(s, onset.whateverTheLength())
+		share = most(share, byOnset)
+	}
 	return firstKnown(share, c.fingerprint(s).share)
 }

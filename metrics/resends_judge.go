@@ -75,9 +75,9 @@ func (c cacheView) resendsContinue() bool {
 	if mark.share >= held && mark.unusual {
 		return true
 	}
-	share, _ := c.shareByCost(window, c.firstTry())
+	share := c.share(window)
 	if finishers := c.plainFinishers(0); finishers.requests >= fewRequests {
-		againstFinishers, _ := c.shareByCost(window, finishers)
+		againstFinishers, _ := c.shareByCost(window, finishers.whateverTheLength())
 		share = least(share, againstFinishers)
 	}
 	refuted := !c.queue.Abandoned && mark.expected*share >= fewRequests && mark.share < held/3

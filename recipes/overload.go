@@ -9,7 +9,7 @@ import (
 var overload = recipe{
 	Entry: Entry{
 		ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail",
-		Fires: "A queue stands that is deeper than chance makes it (a whole batch, and 10 to 30 requests) and is neither draining nor pinned; " +
+		Fires: "A queue stands that is deeper than chance makes it (a whole batch, and 10 to 30 requests; or two batches for a whole window) and is neither draining nor pinned; " +
 			"or a tenth more callers than usual abandon it. Also when the API server's CPU holds requests up before the engine.",
 		Needs:    "The queue gauges. Naming the cause needs a calm period on record.",
 		FooledBy: "A batch job looks like overload for the half window that it takes to see that its queue is pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",

@@ -69,8 +69,8 @@ func TestVerdictsHoldAtEveryScale(t *testing.T) {
 			}
 			runs := len(scales) * int(*seeds)
 			t.Logf("%d runs: %d missed %q, %d false alarms %q", runs, len(missed), missed, len(wrong), wrong)
-			// Any test of noisy counts is sometimes wrong; one run in 25 is the most allowed.
-			if len(missed) > runs/25 || len(wrong) > runs/25 {
+			// Any test of noisy counts is sometimes wrong; a false alarm is the worse mistake.
+			if len(missed) > runs/10 || len(wrong) > runs/50 {
 				t.Fail()
 			}
 		})

@@ -29,7 +29,8 @@ def rules(s: Scenario, truth: list[dict[str, float]]) -> Iterator[Rule]:
         yield from [("never", "alarm", 0, hang - 1), ("raise", "stalled", hang, hang + 15), ("hold", "stalled", hang + 15, end)]
         return
     yield "never", "stalled", 0, end
-    yield "within 5%", "arrivals_per_s", after(0, 7), end
+    if not s.name.startswith("remedied"):  # under a cap, too few arrive for a relative error
+        yield "within 5%", "arrivals_per_s", after(0, 7), end
     if len(s.load) == 1:
         yield "never", "alarm", 0, end
         return
