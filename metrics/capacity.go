@@ -39,7 +39,9 @@ func (s *server) kvBatch() float64 { return ratio(0.95*s.steps.mean.batch, s.ste
 //
 //	capacity = output tokens a second when full / (n × tokens in a complete answer)
 //
-// Starts a second will not do: in a loop, requests start four times faster than they could finish.
+// Starts a second will not do: in a loop, requests start four times faster than
+// they could finish. Their prefill slows the tokens, and resent prompts are
+// cheap, so the rate is corrected to one first try's prefill for each answer.
 func (p *pool) setCapacity(out *Pool) {
 	s := &out.Signals
 	sharedSlots := Unknown() // replicas that have never been full are taken to match those that have
@@ -58,6 +60,11 @@ func (p *pool) setCapacity(out *Pool) {
 		engine := &out.Engines[i].Signals
 		limit := firstKnown(engine[Slots], sharedSlots)
 		rate, relativeErr, observed := server.fullTokenRate(limit, p.scale)
+		if observed && server.steps.trained(p.scale) && (p.queue.Abandoned || p.retries.Source != 0) {
+			w := server.ledger.last(p.scale.window)
+			changes := w.changes()
+			rate *= server.steps.speedup(loadOf(&changes, w.seconds), p.promptCost(&changes)/length.value)
+		}
 		engine[Capacity] = firstKnown(ratio(rate, perCall*length.value))
 		tokens, tokensErr = tokens+rate, tokensErr+rate*relativeErr
 		slots, kvBatch = slots+limit, kvBatch+server.kvBatch()
@@ -75,4 +82,12 @@ func (p *pool) setCapacity(out *Pool) {
 	middle := firstKnown(length.value, math.Sqrt(length.low*length.high))
 	s[CapacityLow] = rate.value / (perCall * middle) / math.Exp(math.Hypot(math.Log(rate.value/rate.low), math.Log(length.high/middle)))
 	s[CapacityHigh] = rate.value / (perCall * middle) * math.Exp(math.Hypot(math.Log(rate.high/rate.value), math.Log(middle/length.low)))
+}
+
+// promptCost is the prompt tokens that one first try computes.
+func (p *pool) promptCost(recent *row) float64 {
+	if p.retries.Source != 0 {
+		return p.cache().firstTry().computed
+	}
+	return costOf(recent).computed
 }

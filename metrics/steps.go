@@ -131,3 +131,12 @@ func (m *stepModel) tokenRate(batch float64) (rate, relativeErr float64) {
 	seconds, stdErr := m.predict(growth, growth)
 	return batch / seconds, stdErr / seconds
 }
+
+// speedup is how much faster steps would be with the given prompt tokens to
+// compute for each output token, in place of what a load has.
+func (m *stepModel) speedup(l load, promptPerToken float64) float64 {
+	batch := l.batch / m.mean.batch
+	now, _ := m.predict(batch, ratio(l.prefill, m.mean.prefill))
+	then, _ := m.predict(batch, ratio(l.batch*promptPerToken, m.mean.prefill))
+	return firstKnown(now/then, 1)
+}

@@ -9,7 +9,10 @@ import (
 	"stormtop/metrics"
 )
 
-var seeds = flag.Uint64("seeds", 1, "runs of each simulated incident at each scale")
+var (
+	seeds  = flag.Uint64("seeds", 1, "runs of each simulated incident at each scale")
+	spread = flag.Float64("spread", 0.35, "standard deviation of the logarithm of simulated lengths")
+)
 
 var (
 	surge     = stages{{0, 0.7}, {20, 2.2}, {27, 0.7}}
@@ -57,6 +60,7 @@ func TestVerdictsHoldAtEveryScale(t *testing.T) {
 				for seed := range *seeds {
 					s := c.simulation
 					s.seed, s.slots, s.service, s.interval, s.length = seed, scale.slots, scale.service, scale.interval, max(s.length, 75)
+					s.spread = *spread
 					course := diagnose(metrics.Hints{}, s.rounds())
 					name := fmt.Sprintf("%d slots of %gs every %gs, seed %d", s.slots, s.service, s.interval, seed)
 					if c.want != "" && !course.ever(c.want) {
@@ -68,7 +72,7 @@ func TestVerdictsHoldAtEveryScale(t *testing.T) {
 				}
 			}
 			runs := len(scales) * int(*seeds)
-			t.Logf("%d runs: %d missed %q, %d false alarms %q", runs, len(missed), missed, len(wrong), wrong)
+			t.Logf("%s, %d runs: %d missed %q, %d false alarms %q", c.name, runs, len(missed), missed, len(wrong), wrong)
 			// Any test of noisy counts is sometimes wrong; a false alarm is the worse mistake.
 			if len(missed) > runs/10 || len(wrong) > runs/50 {
 				t.Fail()
