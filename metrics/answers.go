@@ -82,8 +82,13 @@ func (p *pool) lifetimeAnswer() estimate {
 		// Cut answers drag the mean down. At most, every token belongs to a complete one.
 		longest = ratio(tokens, p.lifetime[Finishes])
 	} else if seen := p.ledger.last(p.scale.horizon); p.queue.Aftermath && seen.count(abandoned) > 0 {
-		// Take out the short survivors, supposing that all earlier abandonment left as many as today's.
+		// Take out the short survivors, supposing that earlier abandonment left as many as today's.
 		survivors := (p.lifetime[Responses] - p.lifetime[FinishedCalls]) * seen.per(Finishes, abandoned)
+		// Survivors under half the mean show that lengths vary widely. Timeouts then
+		// cut off the long tail even while calm, so allow for twice the bias.
+		if seen.mean(OutputSize) < e.value/2 {
+			survivors *= 2
+		}
 		survivors = min(survivors, 0.75*answers)
 		longest = most(longest, ratio(tokens-survivors*seen.mean(OutputSize), answers-survivors))
 	}

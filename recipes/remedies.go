@@ -107,6 +107,7 @@ func (v view) cancelRemedy() string {
 	return join(
 		"Close each attempt before retrying, so that the engine drops it.",
 		sentence("Pass the close through %s with %s.", v.Proxy, v.proxySettings().passCancel),
+		when(family(v.Product) == "SGLang", "SGLANG_REQUEST_STATE_WAIT_TIMEOUT=1 makes SGLang notice a close sooner."),
 		"stormtop probe shows where a close is lost.")
 }
 
