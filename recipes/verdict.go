@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,14 +98,16 @@ func (v view) explainQuiet() Explanation {
 	}
 	queue := "none waiting"
 	if s[metrics.TotalQueueDepth] > 0 {
-		queue = whole(s[metrics.TotalQueueDepth]) + " waiting briefly"
+		queue = whole(s[metrics.TotalQueueDepth]) + " in a short queue"
 	}
 	return Explanation{
 		Title: "Healthy",
 		Summary: join(
-			sentence("Serving %s.", rate(s[metrics.CallRate])),
+			cmp.Or(
+				sentence("Calls come at %s, %s of a capacity of ~%s.", rate(s[metrics.CallRate]), percent(s[metrics.CallRate]/s[metrics.Capacity]), rate(s[metrics.Capacity])),
+				sentence("Calls come at %s.", rate(s[metrics.CallRate]))),
 			sentence("%s running, %s.", whole(s[metrics.BatchSize]), queue),
-			sentence("That is %s of a capacity of ~%s.", percent(s[metrics.CallRate]/s[metrics.Capacity]), rate(s[metrics.Capacity]))),
+			when(s[metrics.CallRate] > s[metrics.CapacityHigh], "If that lasts, it is overload.")),
 		Evidence: v.flowEvidence(),
 	}
 }
