@@ -168,7 +168,7 @@ func TestBinaryInATerminal(t *testing.T) {
 	run("Ctrl-Z and fg", func(t *testing.T) {
 		// Without a shell's job control the stop signal would be discarded.
 		const script = `set -m; "$0" demo --speed=1; echo stopped; read line; fg`
-		screen := startInTerminal(t, "sh", "-c", script, binary)
+		screen := startInTerminal(t, "/bin/sh", "-c", script, binary)
 		screen.expect("1 overview")
 		screen.press("\x1a")
 		screen.expect("stopped")
