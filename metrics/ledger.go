@@ -46,6 +46,26 @@ func unknownRow() (r row) {
 // mean is the mean observation of a histogram.
 func (r *row) mean(d Distribution) float64 { return ratio(r[sumOf(d)], r[countOf(d)]) }
 
+// advance moves r, the latest known totals and levels, on to a reading. It
+// returns the levels and each total's increase, which is zero at first sight.
+func (r *row) advance(reading *row) (change row) {
+	for column, now := range reading {
+		change[column] = now
+		if Known(now) && !isLevel(Role(column)) {
+			change[column] = firstKnown(now-r[column], 0)
+		}
+		r[column] = firstKnown(now, r[column])
+	}
+	return change
+}
+
+// rowOf lays roles out in ledger columns.
+func rowOf(v *Values) row {
+	r := unknownRow()
+	copy(r[:], v[:])
+	return r
+}
+
 // A ledger is a bounded history of running totals, from which any recent span
 // is two look-ups. Totals are built from increases, so they survive resets.
 // Times are seconds since the first round.

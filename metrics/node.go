@@ -33,7 +33,7 @@ type Pool struct {
 	Product   string
 	Proxy     string        // product of the route bound to this pool, if any
 	Window    time.Duration // what rates cover
-	Hold      time.Duration // how long a change must last to be more than noise
+	Judged    time.Duration // the window that findings judge over, which Window may fall short of
 	Signals   Signals
 	Quantiles [distributionCount]Quantiles
 	Engines   []Engine

@@ -42,7 +42,7 @@ func (p *pool) step(interval float64, hints Hints) Pool {
 		out.Engines[i], out.Product = s.describe(p.scale, hints), s.source.Product
 	}
 	p.setQuantiles(&out)
-	out.Hold, out.Usual = duration(p.scale.part(0.25)), p.baseline.usual(1)
+	out.Judged, out.Usual = duration(p.scale.window), p.baseline.usual(1)
 	out.Retries = Retries{Ratio: Unknown(), Demand: Unknown()}
 	if usable {
 		p.estimate(&out)

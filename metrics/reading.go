@@ -1,6 +1,10 @@
 package metrics
 
-import "time"
+import (
+	"cmp"
+	"maps"
+	"time"
+)
 
 // A Reading is one fetch of one target, in neutral roles.
 type Reading struct {
@@ -92,6 +96,19 @@ type Hints struct {
 	ClientAttempts int               // tries per call, the first included
 	Slots          int               // most requests that one engine runs at once
 	Routes         map[string]string // the pool that each named route leads to
+}
+
+// Over returns h, with what it does not give taken from other.
+func (h Hints) Over(other Hints) Hints {
+	h.ClientTimeout = cmp.Or(h.ClientTimeout, other.ClientTimeout)
+	h.ClientAttempts = cmp.Or(h.ClientAttempts, other.ClientAttempts)
+	h.Slots = cmp.Or(h.Slots, other.Slots)
+	if len(other.Routes) > 0 {
+		routes := maps.Clone(other.Routes)
+		maps.Copy(routes, h.Routes)
+		h.Routes = routes
+	}
+	return h
 }
 
 // A Round is the readings of one scrape interval, at most one for each target.

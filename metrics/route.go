@@ -6,7 +6,7 @@ type route struct {
 	source *source
 	quirks Quirks
 	ledger ledger
-	totals Values
+	totals row
 
 	identity identity
 	pool     *pool
@@ -20,29 +20,20 @@ func (r *route) take(in *Route, unix, now float64, sc scale) {
 	if r.identity.follow(&in.Values, unix, gap, sc.interval, r.source.Failures > 0) != sameProcess || sc.breaks(gap) {
 		r.ledger.clear()
 	}
-	first := r.ledger.empty()
+	reading, first := rowOf(&in.Values), r.ledger.empty()
 	if first {
-		r.totals, gap = in.Values, 0
+		r.totals, gap = reading, 0
 	}
-
-	change := unknownRow()
-	for role, total := range in.Values {
-		change[role] = total
-		if Known(total) && !isLevel(Role(role)) {
-			change[role] = firstKnown(total-r.totals[role], 0)
-		}
-	}
+	before := r.totals
+	change := r.totals.advance(&reading)
 	if in.Quirks&CountsScrapes != 0 && !first {
 		change[Calls]--
 	}
 	if !Known(change[Calls]) { // counted as they end, so add those still open
-		change[Calls] = change[Successes] + change[Failures] + firstKnown(in.Values[InFlight]-r.totals[InFlight], 0)
+		change[Calls] = change[Successes] + change[Failures] + firstKnown(change[InFlight]-before[InFlight], 0)
 	}
-	integrateGauges(&change, &r.totals, &in.Values, gap)
+	integrateGauges(&change, &before, gap)
 
-	for role, total := range in.Values {
-		r.totals[role] = firstKnown(total, r.totals[role])
-	}
 	r.quirks = in.Quirks
 	r.ledger.add(now, &change, sc.horizon)
 }

@@ -60,22 +60,14 @@ func (s *server) take(in *Server, r *Reading, now float64, sc scale, hints Hints
 		s.latest = *in
 	}
 
-	change := &s.lastChange
-	for column, total := range totals {
-		change[column] = total
-		if Known(total) && !isLevel(Role(column)) {
-			change[column] = firstKnown(total-s.lifetime[column], 0)
-		}
-	}
-	s.balance(change, in, sc)
-	s.integrate(change, in, gap)
+	before, change := s.lifetime, &s.lastChange
+	*change = s.lifetime.advance(&totals)
+	s.balance(change, &before, in.Quirks, sc)
+	s.integrate(change, &before, in, gap)
 	s.watchdog.observe(change, &s.latest.Values, in, now)
 	s.slots.observe(&in.Values)
 	s.steps.observe(change, &s.latest.Values, gap, sc)
 
-	for column, total := range totals {
-		s.lifetime[column] = firstKnown(total, s.lifetime[column])
-	}
 	s.ledger.add(now, change, 4*sc.window)
 	s.recent.add(now, &in.Histograms, sc.shown)
 	s.latest, s.reported, s.uptime = *in, true, unix-in.Values[BornAt]
@@ -83,8 +75,7 @@ func (s *server) take(in *Server, r *Reading, now float64, sc scale, hints Hints
 
 // totalsOf lays a reading out in ledger columns.
 func totalsOf(in *Server, hints Hints) row {
-	totals := unknownRow()
-	copy(totals[:], in.Values[:])
+	totals := rowOf(&in.Values)
 	for d := range distributionCount {
 		if h := &in.Histograms[d]; Known(h.count()) {
 			totals[sumOf(d)], totals[countOf(d)] = h.Sum, h.count()
@@ -104,10 +95,10 @@ func totalsOf(in *Server, hints Hints) row {
 //
 // Counters and gauges are read a moment apart, so either can dip below zero
 // for one reading; the next makes up for it.
-func (s *server) balance(change *row, in *Server, sc scale) {
-	moved := func(gauge Role) float64 { return in.Values[gauge] - s.lifetime[gauge] }
+func (s *server) balance(change, before *row, quirks Quirks, sc scale) {
+	moved := func(gauge Role) float64 { return change[gauge] - before[gauge] }
 	switch {
-	case in.Quirks&AbortsInHistograms != 0:
+	case quirks&AbortsInHistograms != 0:
 		change[abandoned] = change[Aborts]
 	case Known(change[Responses]):
 		hangUps := change[Responses] - change[FinishedCalls]
@@ -124,9 +115,9 @@ func samplesPerCall(recent span, lifetime *row) float64 {
 }
 
 // integrate fills in the columns that accumulate over the seconds since the last reading.
-func (s *server) integrate(change *row, in *Server, seconds float64) {
-	before, after := &s.latest.Values, &in.Values
-	integrateGauges(change, before, after, seconds)
+func (s *server) integrate(change, before *row, in *Server, seconds float64) {
+	after := &in.Values
+	integrateGauges(change, before, seconds)
 
 	change[fullSeconds], change[fullTokens] = 0, 0
 	if isFull(&s.latest) && isFull(in) {
@@ -142,9 +133,9 @@ func (s *server) integrate(change *row, in *Server, seconds float64) {
 	change[orphanArea] = max(0, orphans) * seconds
 }
 
-func integrateGauges(change *row, before, after *Values, seconds float64) {
+func integrateGauges(change, before *row, seconds float64) {
 	area := func(gauge Role) float64 {
-		return (firstKnown(before[gauge], after[gauge]) + after[gauge]) / 2 * seconds
+		return (firstKnown(before[gauge], change[gauge]) + change[gauge]) / 2 * seconds
 	}
 	change[waitingArea], change[runningArea] = area(Waiting), area(Running)
 	change[inFlightArea], change[kvArea] = area(InFlight), area(KVUsage)

@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -46,7 +45,7 @@ func (t *Tracker) Step(round Round) Node {
 		case r.Note != "":
 			node.Notes = append(node.Notes, r.Note)
 		default:
-			t.hints = t.given.over(r.Hints)
+			t.hints = t.given.Over(r.Hints)
 		}
 	}
 	if !t.start.IsZero() {
@@ -69,14 +68,6 @@ func (t *Tracker) Step(round Round) Node {
 		node.GPUs = append(node.GPUs, t.describeGPUs(s)...)
 	}
 	return node
-}
-
-// over fills what h does not give from other.
-func (h Hints) over(other Hints) Hints {
-	routes := map[string]string{}
-	maps.Copy(routes, other.Routes)
-	maps.Copy(routes, h.Routes)
-	return Hints{cmp.Or(h.ClientTimeout, other.ClientTimeout), cmp.Or(h.ClientAttempts, other.ClientAttempts), cmp.Or(h.Slots, other.Slots), routes}
 }
 
 func (t *Tracker) take(r *Reading) {

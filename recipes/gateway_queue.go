@@ -14,7 +14,7 @@ var gatewayQueue = recipe{
 	judge: func(t *trial) ruling {
 		s := &t.Signals
 		waiting := s[metrics.ProxyQueueDepth] * s[metrics.SamplesPerCall]
-		stood := t.Queue.Backlog || t.Queue.Standing >= t.Hold/2
+		stood := t.Queue.Backlog || t.Queue.Standing >= t.hold()/2
 		return ruleIf(stood && waiting >= max(8, s[metrics.BatchSize])*t.threshold(1, 0.25) && !t.allStalled(), Warning, Confirmed)
 	},
 	explain: func(v view) Explanation {

@@ -12,7 +12,7 @@ var kvPressure = recipe{
 	},
 	needs: []need{needsQueue, needsKV},
 	judge: func(t *trial) ruling {
-		stood := t.active || t.Queue.Backlog || t.Queue.Standing >= 2*t.Hold
+		stood := t.active || t.Queue.Backlog || t.Queue.Standing >= t.Judged/2
 		return ruleIf(stood && t.Limit == metrics.KVLimit && !t.has("stalled"), Warning, Confirmed)
 	},
 	explain: func(v view) Explanation {

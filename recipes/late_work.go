@@ -41,5 +41,5 @@ var lateWork = recipe{
 // orphaned needs a whole request and a tenth of the batch, since the two gauges lag differently.
 func (v view) orphaned(margin float64) bool {
 	s := &v.Signals
-	return v.Window >= 2*v.Hold && s[metrics.Orphans] >= margin*max(0.9, s[metrics.BatchSize]/10)
+	return v.Window >= v.Judged/2 && s[metrics.Orphans] >= margin*max(0.9, s[metrics.BatchSize]/10)
 }

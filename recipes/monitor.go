@@ -58,14 +58,14 @@ func (d *docket) judge(v view) []Finding {
 				c.finding = Finding{ID: r.ID, Pool: v.Name, Since: now, Earlier: !d.seenWell}
 			}
 			c.finding.Severity, c.finding.Confidence, c.lastTrue = ruling.severity, ruling.confidence, now
-		case r.prompt || v.Window == 0 || now.Sub(c.lastTrue) > v.Hold:
+		case r.prompt || v.Window == 0 || now.Sub(c.lastTrue) > v.hold():
 			c.finding = Finding{}
 		}
 		if c.finding.ID != "" {
 			t.findings = append(t.findings, c.finding)
 		}
 	}
-	d.seenWell = d.seenWell || len(t.findings) == 0 && v.Window >= v.Hold && !v.Queue.Aftermath && !v.silent()
+	d.seenWell = d.seenWell || len(t.findings) == 0 && v.Window >= v.hold() && !v.Queue.Aftermath && !v.silent()
 	return t.findings
 }
 

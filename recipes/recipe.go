@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"slices"
+	"time"
 
 	"stormtop/metrics"
 )
@@ -83,6 +84,9 @@ type view struct {
 func (v view) has(ids ...string) bool {
 	return slices.ContainsFunc(v.findings, func(f Finding) bool { return f.Pool == v.Name && slices.Contains(ids, f.ID) })
 }
+
+// hold is how long a change must last to be more than noise.
+func (v view) hold() time.Duration { return max(v.Judged/4, v.node.Interval) }
 
 // count is how many events a rate amounts to over the window.
 func (v view) count(rate metrics.Signal) float64 { return v.Signals[rate] * v.Window.Seconds() }

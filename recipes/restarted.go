@@ -34,5 +34,5 @@ var restarted = recipe{
 }
 
 func (v view) justRestarted(e *metrics.Engine) bool {
-	return !e.RestartedAt.IsZero() && v.node.Time.Sub(e.RestartedAt) <= 12*v.Hold
+	return !e.RestartedAt.IsZero() && v.node.Time.Sub(e.RestartedAt) <= 3*v.Judged
 }

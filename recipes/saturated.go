@@ -18,7 +18,7 @@ var saturated = recipe{
 	prompt: true,
 	judge: func(t *trial) ruling {
 		q := t.Queue
-		full := q.Backlog && q.Trend == metrics.Pinned || !q.Backlog && q.Standing >= 2*t.Hold
+		full := q.Backlog && q.Trend == metrics.Pinned || !q.Backlog && q.Standing >= t.Judged/2
 		return ruleIf(full && !t.has("overload", "recovering", "stalled") && !t.silent(), Info, Confirmed)
 	},
 	explain: func(v view) Explanation {

@@ -68,7 +68,7 @@ func (v view) onlyStaleGauges() bool {
 }
 
 func (v view) wedged() bool {
-	return v.Limit == metrics.BlockedLimit && v.Queue.Backlog && v.Queue.Standing >= 4*v.Hold && v.Signals[metrics.FinishRate] == 0
+	return v.Limit == metrics.BlockedLimit && v.Queue.Backlog && v.Queue.Standing >= v.Judged && v.Signals[metrics.FinishRate] == 0
 }
 
 func (v view) explainWedged() Explanation {

@@ -60,8 +60,8 @@ func (s *Snapshot) doubt() string {
 	for i := range s.Pools {
 		if pool := &s.Pools[i]; s.PoolVerdict(pool.Name) == Unknown {
 			return "Too little is known about " + pool.Name + "."
-		} else if pool.Window < pool.Hold {
-			return fmt.Sprintf("%s of data is too little for %s; it takes at least %s.", period(pool.Window), pool.Name, period(pool.Hold))
+		} else if hold := s.viewOf(pool).hold(); pool.Window < hold {
+			return fmt.Sprintf("%s of data is too little for %s; it takes at least %s.", period(pool.Window), pool.Name, period(hold))
 		}
 	}
 	return ""

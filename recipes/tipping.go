@@ -20,7 +20,7 @@ var tipping = recipe{
 		growing := t.Queue.Trend == metrics.Growing || t.active && t.Queue.Trend == metrics.Wandering
 		failing := t.Queue.Abandoned || t.has("retry-storm", "late-work", "stalled")
 		left := t.secondsToTipping()
-		return ruleIf(growing && !failing && left > 0 && left <= 12*t.Hold.Seconds(), Warning, Likely)
+		return ruleIf(growing && !failing && left > 0 && left <= 3*t.Judged.Seconds(), Warning, Likely)
 	},
 	explain: func(v view) Explanation {
 		s := &v.Signals

@@ -47,7 +47,7 @@ unless it names a zone.`,
 			if err != nil {
 				return err
 			}
-			job := importJob{fleet: fleet, hints: overlay(config.Hints, hints.Hints), log: cmd.ErrOrStderr()}
+			job := importJob{fleet: fleet, hints: hints.Over(config.Hints), log: cmd.ErrOrStderr()}
 			if job.from, job.to, err = importSpan(from, to, time.Now().UTC()); err != nil {
 				return err
 			}

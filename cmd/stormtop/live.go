@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"stormtop/metrics"
 	"stormtop/sources"
 )
 
@@ -63,7 +61,7 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	if interval < shortestInterval {
 		return nil, fmt.Errorf("the interval must be at least %s", shortestInterval)
 	}
-	s := newSession(nil, interval, overlay(config.Hints, l.hints.Hints))
+	s := newSession(nil, interval, l.hints.Over(config.Hints))
 	if l.prometheus.given() || len(args) == 0 && config.OnlyFleet() {
 		s.fleet, err = l.openFleet(ctx, config, args)
 	} else {
@@ -165,19 +163,4 @@ func (l *liveFlags) commandPath() string {
 		return "stormtop"
 	}
 	return l.command.CommandPath()
-}
-
-// overlay returns the file's hints with those of the command line on top.
-func overlay(file, flags metrics.Hints) metrics.Hints {
-	hints := metrics.Hints{
-		ClientTimeout:  cmp.Or(flags.ClientTimeout, file.ClientTimeout),
-		ClientAttempts: cmp.Or(flags.ClientAttempts, file.ClientAttempts),
-		Slots:          cmp.Or(flags.Slots, file.Slots),
-	}
-	if len(file.Routes)+len(flags.Routes) > 0 {
-		hints.Routes = map[string]string{}
-		maps.Copy(hints.Routes, file.Routes)
-		maps.Copy(hints.Routes, flags.Routes)
-	}
-	return hints
 }

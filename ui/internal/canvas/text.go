@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"stormtop/ui/internal/format"
 )
 
@@ -93,12 +91,8 @@ func Wrap(width int, lead Line, style Style, text string) (lines []Line) {
 		return nil
 	}
 	indent := lead.Width()
-	width = max(1, width-indent)
-	// Hyphens are hidden from the wrapper, which would break a --flag at them.
-	const hyphen = "\u2011"
-	wrapped := ansi.Wrap(strings.ReplaceAll(format.Clean(text), "-", hyphen), width, "")
-	for row := range strings.SplitSeq(wrapped, "\n") {
-		lines = append(lines, lead.Add(style, strings.ReplaceAll(row, hyphen, "-")))
+	for _, row := range format.Lines(text, width-indent) {
+		lines = append(lines, lead.Add(style, row))
 		lead = Plain.Text(strings.Repeat(" ", indent))
 	}
 	return lines

@@ -15,13 +15,11 @@ import (
 // Unknown stands for a number that is not known.
 const Unknown = "-"
 
-func known(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
 // Number writes a measurement in about three digits: 0, 0.04, 3.4, 10.4, 310, 12.5k.
 func Number(v float64) string {
 	size := math.Abs(v)
 	switch {
-	case !known(v):
+	case !metrics.Known(v):
 		return Unknown
 	case size < 0.005:
 		return "0"
@@ -52,7 +50,7 @@ func Count(v float64) string {
 
 // Rate writes a number a second: 3.4/s.
 func Rate(v float64) string {
-	if !known(v) {
+	if !metrics.Known(v) {
 		return Unknown
 	}
 	return Number(v) + "/s"
@@ -62,7 +60,7 @@ func Rate(v float64) string {
 func Share(v float64) string {
 	const rounding = 1e-4 // below this, a share is the noise of floating-point sums
 	switch {
-	case !known(v):
+	case !metrics.Known(v):
 		return Unknown
 	case v > rounding && v < 0.005:
 		return "<1%"
@@ -75,7 +73,7 @@ func Share(v float64) string {
 // Seconds writes a measured time: 52ms, 6.4s, 45s, 2m05s.
 func Seconds(v float64) string {
 	switch {
-	case !known(v):
+	case !metrics.Known(v):
 		return Unknown
 	case v <= -0.0005:
 		return "-" + Seconds(-v)
@@ -131,7 +129,7 @@ func Value(unit metrics.Unit, v float64) string {
 func Signal(s metrics.Signal, v float64) string {
 	info := s.Info()
 	text := Value(info.Unit, v)
-	if info.Estimate && known(v) && text[0] != '<' {
+	if info.Estimate && metrics.Known(v) && text[0] != '<' {
 		return "~" + text
 	}
 	return text
