@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"stormtop/metrics"
@@ -73,6 +74,15 @@ func TestALoopSurvivesMissedScrapes(t *testing.T) {
 		round.Readings[0] = metrics.Reading{Target: round.Readings[0].Target, Time: round.Time, Problem: metrics.Problem{Kind: metrics.TimedOut, Detail: "no answer"}}
 	}
 	diagnose(metrics.Hints{}, rounds).expect(t, "metastable-loop")
+}
+
+func TestStoppingRetriesAloneIsAdvisedOnlyIfFirstTriesFit(t *testing.T) {
+	for want, load := range map[string]stages{"retries, or cap": surge, "retries, and cap": sustained} {
+		incident := simulation{load: load, timeout: 2.7, attempts: 3, byProxy: true, slots: 64}
+		if action := diagnose(metrics.Hints{}, incident.rounds()).last().Headline().Action; !strings.Contains(action, want) {
+			t.Errorf("%q lacks %q", action, want)
+		}
+	}
 }
 
 func TestALateStartSaysWhatWouldSettleIt(t *testing.T) {

@@ -152,12 +152,16 @@ func (v view) retryRemedies() []string {
 }
 
 func (v view) retryAction() string {
+	either := "or"
+	if v.Retries.Exceeds { // without retries it would still be overloaded
+		either = "and"
+	}
 	switch {
 	case v.Retries.Source == metrics.ProxyRetries:
-		return "turn off " + v.Proxy + "'s retries" + sentence(", or %s", v.capAction())
+		return "turn off " + v.Proxy + "'s retries" + sentence(", %s %s", either, v.capAction())
 	case v.Queue.Abandoned:
 		stop := cmp.Or(when(v.Proxy == "", "stop retries at their source"), "stop clients' retries")
-		return cmp.Or(sentence("%s, or %s", v.capAction(), stop), stop)
+		return cmp.Or(sentence("%s, %s %s", v.capAction(), either, stop), stop)
 	}
 	return cmp.Or(sentence("%s; close attempts before retrying", v.capAction()), "close attempts before retrying")
 }
