@@ -131,7 +131,7 @@ var signalInfo = [signalCount]SignalInfo{
 	},
 	Capacity: {
 		Key: "capacity_per_s", Label: "capacity", Unit: PerSecond, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize, TokenGap},
-		Formula: "Output tokens a second while full / (n x length of a complete answer). If never full, from a fit of step time to batch size.",
+		Formula: "Output tokens a second while full / (n x length of a complete answer), less the effect of a storm's own prefill. If never full, from a fit of step time to batch size.",
 	},
 	CapacityLow: {
 		Key: "capacity_low_per_s", Label: "capacity, at least", Unit: PerSecond, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize},
