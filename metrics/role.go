@@ -24,6 +24,11 @@ const (
 	AcceptedTokens                 // speculative tokens kept
 	FrontendCPUSeconds             // CPU time of the process that tokenises
 	ResponseSeconds                // time that the calls in Responses stayed
+	AdmittedTokens                 // prompt tokens of requests that joined the batch, whether or not they got a first token
+	AdmittedCached                 // the part of AdmittedTokens found in the prefix cache
+	ImportedTokens                 // the part of CachedTokens that another engine or an external cache supplied
+	Rejections                     // calls turned away that may be invalid rather than refused, such as 4xx
+	BadCalls                       // calls answered as invalid, which may be hang-ups too
 
 	// Counters of a proxy's route.
 
@@ -37,26 +42,15 @@ const (
 
 	Waiting    // requests in an engine's queue, or calls in a route's
 	Deferred   // the part of Waiting that is blocked on something other than capacity
+	Awaiting   // the part of Waiting that waits for the other side of a prefill/decode pair, and is held there too
 	Running    // requests in the batch
 	InFlight   // calls open at the HTTP server, queued ones included
 	KVUsage    // share of the KV cache in use, 0 to 1
 	KVCapacity // size of the KV cache in tokens
 	SlotLimit  // most requests that may run at once
 	BlockSize  // tokens in a prefix-cache block
+	Awake      // schedulers that have not been put to sleep
 	BornAt     // when the process started, in Unix seconds
-
-	// More counters of an engine. They come last, since a role's number is fixed once released.
-
-	AdmittedTokens // prompt tokens of requests that joined the batch, whether or not they got a first token
-	AdmittedCached // the part of AdmittedTokens found in the prefix cache
-	Rejections     // calls turned away that may be invalid rather than refused, such as 4xx
-	BadCalls       // calls answered as invalid, which may be hang-ups too
-	ImportedTokens // the part of CachedTokens that another engine or an external cache supplied
-
-	// More gauges.
-
-	Awake    // schedulers that have not been put to sleep
-	Awaiting // the part of Waiting that waits for the other side of a prefill/decode pair, and is held there too
 
 	roleCount
 )

@@ -15,7 +15,8 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes/internal/say"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/input"
 )
 
 const incidents = "../testdata/incidents"
@@ -23,7 +24,7 @@ const incidents = "../testdata/incidents"
 // readingsOf reads a recorded incident.
 func readingsOf(t testing.TB, paths ...string) (readings []metrics.Reading) {
 	t.Helper()
-	in, err := sources.OpenAll(paths...)
+	in, err := input.Open(paths...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +32,7 @@ func readingsOf(t testing.TB, paths ...string) (readings []metrics.Reading) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		readings = append(readings, fetch.Reading())
+		readings = append(readings, dialect.Read(fetch))
 	}
 	return readings
 }
@@ -375,7 +376,7 @@ func TestCapacityFromTheHealthyStart(t *testing.T) {
 
 // planFromStart plans from the opening of a recording.
 func planFromStart(t *testing.T, path string, opening time.Duration, hints metrics.Hints, goal Goal) Plan {
-	in, err := sources.Open(path)
+	in, err := input.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -384,7 +385,7 @@ func planFromStart(t *testing.T, path string, opening time.Duration, hints metri
 		if len(readings) > 0 && fetch.Time.Sub(readings[0].Time) > opening {
 			break
 		}
-		readings = append(readings, fetch.Reading())
+		readings = append(readings, dialect.Read(fetch))
 	}
 	var planner Planner
 	for _, s := range watch(hints, assemble(readings)) {

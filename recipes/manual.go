@@ -5,23 +5,8 @@ import (
 	"stormtop/recipes/internal/diagnose"
 )
 
-// An Entry is a diagnosis as the manual describes it.
-type Entry struct {
-	ID, Title string
-	Severity  string
-	Fires     string // when it fires
-	Needs     string // what data it needs
-	FooledBy  string
-	Do        string
-}
-
 // Manual describes every diagnosis.
-func Manual() (entries []Entry) {
-	for _, entry := range diagnose.Manual() {
-		entries = append(entries, Entry(entry))
-	}
-	return entries
-}
+func Manual() []Entry { return diagnose.Manual() }
 
 // A Possibility says whether one page is enough for a diagnosis.
 type Possibility struct {

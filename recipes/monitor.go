@@ -32,9 +32,7 @@ func (m *Monitor) Step(round metrics.Round) *Snapshot {
 	m.lookout.look(s, func(pool string) *forecast.Outlook { return &m.watching(pool).outlook })
 	for i := range s.Pools {
 		pool := &s.Pools[i]
-		for _, f := range m.watching(pool.Name).Step(pool, &s.Node) {
-			s.Findings = append(s.Findings, Finding{f.ID, pool.Name, Severity(f.Severity), Confidence(f.Confidence), f.Since, f.Earlier, f.Caller})
-		}
+		s.Findings = append(s.Findings, m.watching(pool.Name).Step(pool, &s.Node)...)
 	}
 	m.forgetGonePools(s)
 	s.sortWorstFirst()
@@ -71,7 +69,7 @@ func (s *Snapshot) sortWorstFirst() {
 		rank[s.Pools[i].Name] = len(s.Findings) + slices.Index([]string{Unknown, Healthy, Idle}, diagnose.View{Pool: &s.Pools[i], Node: &s.Node}.QuietVerdict())
 	}
 	for i, f := range slices.Backward(s.Findings) {
-		if f.leads() {
+		if diagnose.Leads(f.ID) {
 			rank[f.Pool] = i
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // Lead is the finding that makes the headline. It is zero if none does.
 func (s *Snapshot) Lead() Finding {
-	if len(s.Findings) > 0 && s.Findings[0].leads() {
+	if len(s.Findings) > 0 && diagnose.Leads(s.Findings[0].ID) {
 		return s.Findings[0]
 	}
 	return Finding{}
@@ -34,7 +34,7 @@ func (s *Snapshot) Verdict() string {
 // PoolVerdict is like Verdict, for one pool.
 func (s *Snapshot) PoolVerdict(pool string) string {
 	for _, f := range s.Findings {
-		if f.Pool == pool && f.leads() {
+		if f.Pool == pool && diagnose.Leads(f.ID) {
 			return f.ID
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Snapshot) Headline() Explanation {
 		return s.explainNoEngine()
 	}
 	v := s.viewOf(&s.Pools[0])
-	e := explanationOf(v.ExplainQuiet())
+	e := v.ExplainQuiet()
 	switch unread := s.unread(); {
 	case unread != "" && v.QuietVerdict() != Unknown:
 		e.Title, e.Summary = "Unknown", say.Join(unread, "The rest is "+v.QuietVerdict()+".", e.Summary)
@@ -66,7 +66,7 @@ func (s *Snapshot) Headline() Explanation {
 // Explain words one of the snapshot's findings.
 func (s *Snapshot) Explain(f Finding) Explanation {
 	if v, ok := s.viewNamed(f.Pool); ok {
-		return withCulprits(v, f.ID, explanationOf(v.Explain(f.ID)))
+		return withCulprits(v, f.ID, v.Explain(f.ID))
 	}
 	return Explanation{Title: f.ID}
 }

@@ -10,17 +10,19 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/sources"
+	"stormtop/sources/input"
+	"stormtop/sources/page"
+	"stormtop/sources/scrape"
 )
 
 func incidentPath(name string) string { return "../../testdata/incidents/" + name + ".jsonl.zst" }
 
 // A rerun answers each scrape with the next page of a recorded target.
-type rerun struct{ fetches []sources.Fetch }
+type rerun struct{ fetches []page.Fetch }
 
 func (r *rerun) Name() string { return r.fetches[0].Target }
 
-func (r *rerun) Fetch(context.Context) sources.Fetch {
+func (r *rerun) Fetch(context.Context) page.Fetch {
 	fetch := r.fetches[0]
 	if len(r.fetches) > 1 {
 		r.fetches = r.fetches[1:]
@@ -29,9 +31,9 @@ func (r *rerun) Fetch(context.Context) sources.Fetch {
 }
 
 // reruns returns an incident's targets as they answered from the given second on.
-func reruns(t *testing.T, name string, from int) (targets []sources.Source) {
+func reruns(t *testing.T, name string, from int) (targets []scrape.Source) {
 	t.Helper()
-	in, err := sources.Open(incidentPath(name))
+	in, err := input.Open(incidentPath(name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,12 +54,12 @@ func reruns(t *testing.T, name string, from int) (targets []sources.Source) {
 	return targets
 }
 
-func failingTarget(kind metrics.ProblemKind, detail string) sources.Source {
-	return &rerun{[]sources.Fetch{{Target: "http://other.test:8000", Problem: metrics.Problem{Kind: kind, Detail: detail}}}}
+func failingTarget(kind metrics.ProblemKind, detail string) scrape.Source {
+	return &rerun{[]page.Fetch{{Target: "http://other.test:8000", Problem: metrics.Problem{Kind: kind, Detail: detail}}}}
 }
 
 // runCheck runs check on a fake clock.
-func runCheck(t *testing.T, targets []sources.Source, watch time.Duration, asJSON bool) (out string, code exitCode) {
+func runCheck(t *testing.T, targets []scrape.Source, watch time.Duration, asJSON bool) (out string, code exitCode) {
 	synctest.Test(t, func(t *testing.T) {
 		var text strings.Builder
 		if err := check(t.Context(), &text, newSession(targets, time.Second, metrics.Hints{}), watch, asJSON); !errors.As(err, &code) {
@@ -72,7 +74,7 @@ func TestCheckExitsWithTheVerdict(t *testing.T) {
 	const usual = 15 * time.Second
 	for _, c := range []struct {
 		name    string
-		targets []sources.Source
+		targets []scrape.Source
 		watch   time.Duration
 		code    exitCode
 		want    string
@@ -81,7 +83,7 @@ func TestCheckExitsWithTheVerdict(t *testing.T) {
 		{"overload", reruns(t, "overload", 110), usual, 1, "WARNING: Overload"},
 		{"loop", reruns(t, "loop-envoy-timeout", 110), usual, 2, "CRITICAL: "},
 		{"killed", reruns(t, "restart", 40), usual, 2, "connection refused"},
-		{"never there", []sources.Source{failingTarget(metrics.Unreachable, "connection refused")}, usual, 3, "connection refused"},
+		{"never there", []scrape.Source{failingTarget(metrics.Unreachable, "connection refused")}, usual, 3, "connection refused"},
 		{"a glance", reruns(t, "steady", 30), 3 * time.Second, 3, "UNKNOWN: Measuring: 3s of data is too little"},
 		{"one target locked", append(reruns(t, "steady", 30), failingTarget(metrics.Rejected, "401 \x1b[2J|")), usual, 3, "cannot be read: 401 ?[2J/"},
 	} {

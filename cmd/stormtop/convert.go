@@ -11,14 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stormtop/sources"
+	"stormtop/sources/callerlog"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
 func newConvert() *cobra.Command {
 	var (
 		file   fileFlags
-		output string
+		path   string
 		rename bool
 		leadIn time.Duration
 	)
@@ -34,22 +36,22 @@ same timeline as the input.`,
   stormtop convert /var/lib/stormtop --from '2026-12-25 14:00' --to '2026-12-25 14:30' -o incident.storm`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if output == "" {
+			if path == "" {
 				return errors.New("name the file to write: -o OUT")
 			}
 			if leadIn < 0 {
 				return errors.New("--lead-in cannot be negative")
 			}
-			out, err := sources.Create(output)
+			out, err := output.Create(path)
 			if err != nil {
 				return err
 			}
-			renamed := sources.CallerRenamer()
-			status := ui.NewRecorderStatus(cmd.ErrOrStderr(), output)
-			if !cmd.Flags().Changed("lead-in") && strings.Contains(filepath.Base(output), ".jsonl") {
+			renamed := callerlog.Renamer()
+			status := ui.NewRecorderStatus(cmd.ErrOrStderr(), path)
+			if !cmd.Flags().Changed("lead-in") && strings.Contains(filepath.Base(path), ".jsonl") {
 				leadIn = 0 // other programs read those
 			}
-			c := cut{window: window{span: file.span}, wanted: leadIn, count: status.Count, write: func(f sources.Fetch) error {
+			c := cut{window: window{span: file.span}, wanted: leadIn, count: status.Count, write: func(f page.Fetch) error {
 				if rename {
 					f = renamed(f)
 				}
@@ -61,17 +63,17 @@ same timeline as the input.`,
 			}
 			switch err = cmp.Or(err, out.Close()); {
 			case status.Samples() == 0:
-				_ = os.Remove(output) // it may hold a lead-in
+				_ = os.Remove(path) // it may hold a lead-in
 				return cmp.Or(err, errors.New("no sample lies in that span"))
 			case err != nil:
-				return fmt.Errorf("%w; %s holds what came before", err, output)
+				return fmt.Errorf("%w; %s holds what came before", err, path)
 			}
 			status.Summarise()
 			return nil
 		},
 	}
 	file.registerSpan(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write")
 	cmd.Flags().BoolVar(&rename, "rename-callers", false, "replace callers' names with caller-1, caller-2 and so on, for sharing")
 	cmd.Flags().DurationVar(&leadIn, "lead-in", 30*time.Minute, "how much before --from a recording keeps, unshown, so that the cut is diagnosed as the whole was")
 	return cmd
@@ -84,14 +86,14 @@ const stragglerWait = time.Minute
 type cut struct {
 	window
 	wanted time.Duration // of lead-in
-	write  func(sources.Fetch) error
+	write  func(page.Fetch) error
 	count  func(target string, at time.Time)
 
-	held    []sources.Fetch // hints and notes, until it is known where the cut begins
+	held    []page.Fetch // hints and notes, until it is known where the cut begins
 	started bool
 }
 
-func (c *cut) take(f sources.Fetch) error {
+func (c *cut) take(f page.Fetch) error {
 	if isMark, err := c.see(f.Target, f.Note, f.Time); isMark || err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (c *cut) take(f sources.Fetch) error {
 func (c *cut) start(at time.Time) (err error) {
 	c.started = true
 	if at.Before(c.from) {
-		err = c.write(sources.Fetch{Time: at, Note: cutMark + c.from.UTC().Format(time.RFC3339Nano)})
+		err = c.write(page.Fetch{Time: at, Note: cutMark + c.from.UTC().Format(time.RFC3339Nano)})
 	}
 	for _, f := range c.held {
 		if f.Note == "" && f.Time.Before(c.from) {

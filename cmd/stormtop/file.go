@@ -14,7 +14,9 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/input"
+	"stormtop/sources/page"
 )
 
 // fileFlags are shared by the commands that diagnose a FILE.
@@ -67,7 +69,7 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 		}
 		return onSnapshot(s)
 	}
-	err := readInput(ctx, f, paths, progress, sources.Fetch.Reading, func(reading metrics.Reading) error {
+	err := readInput(ctx, f, paths, progress, dialect.Read, func(reading metrics.Reading) error {
 		if isMark, err := w.see(reading.Target, reading.Note, reading.Time); isMark || err != nil {
 			return err
 		}
@@ -88,24 +90,24 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 		last.UTC().Format(time.RFC3339), last.Sub(w.origin).Round(time.Second))
 }
 
-func (f *fileFlags) fetches(ctx context.Context, paths []string, take func(sources.Fetch) error) error {
-	return readInput(ctx, f, paths, nil, func(fetch sources.Fetch) sources.Fetch { return fetch }, take)
+func (f *fileFlags) fetches(ctx context.Context, paths []string, take func(page.Fetch) error) error {
+	return readInput(ctx, f, paths, nil, func(fetch page.Fetch) page.Fetch { return fetch }, take)
 }
 
 // readInput passes on each fetch of the input at paths. Reading and prepare have a
 // goroutine of their own, so that they overlap take and a silent pipe cannot block Ctrl-C.
-func readInput[T any](ctx context.Context, f *fileFlags, paths []string, progress func(done, total int64), prepare func(sources.Fetch) T, take func(T) error) error {
+func readInput[T any](ctx context.Context, f *fileFlags, paths []string, progress func(done, total int64), prepare func(page.Fetch) T, take func(T) error) error {
 	if slices.Contains(paths, "-") && term.IsTerminal(int(os.Stdin.Fd())) {
 		return errors.New("standard input is a terminal: name a file, or pipe one in")
 	}
-	if err := f.log.Check(); err != nil {
+	if err := f.log.validate(); err != nil {
 		return err
 	}
-	in, err := sources.OpenAll(paths...)
+	in, err := input.Open(paths...)
 	if err != nil {
 		return err
 	}
-	in.Columns, in.LogFormat, in.LogCaller = f.columns, f.log.Format, f.log.Caller
+	in.Columns, in.Log = f.columns, f.log.Options
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	items := readAhead(ctx, in, prepare)
@@ -167,7 +169,7 @@ type inputItem[T any] struct {
 	err     error
 }
 
-func readAhead[T any](ctx context.Context, in *sources.Input, prepare func(sources.Fetch) T) <-chan inputItem[T] {
+func readAhead[T any](ctx context.Context, in *input.Input, prepare func(page.Fetch) T) <-chan inputItem[T] {
 	items := make(chan inputItem[T], 64)
 	send := func(item inputItem[T]) bool {
 		select {

@@ -3,9 +3,10 @@ package main
 import (
 	"errors"
 
-	"github.com/spf13/cobra"
+	"stormtop/sources/config"
+	"stormtop/sources/prom"
 
-	"stormtop/sources"
+	"github.com/spf13/cobra"
 )
 
 // fleetFlags name a Prometheus and the part of it to read.
@@ -22,8 +23,8 @@ func (f *fleetFlags) given() bool { return *f != fleetFlags{} }
 
 var errNoPrometheus = errors.New("say which Prometheus to read, with --prometheus URL or in a --config file")
 
-func (f *fleetFlags) open(config sources.Config) (*sources.Fleet, error) {
-	fleet, err := config.Fleet(f.address, f.selector, f.tenant)
+func (f *fleetFlags) open(conf config.Config) (*prom.Fleet, error) {
+	fleet, err := conf.Fleet(f.address, f.selector, f.tenant)
 	if err == nil && fleet == nil {
 		err = errNoPrometheus
 	}

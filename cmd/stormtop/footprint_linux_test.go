@@ -14,7 +14,9 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/input"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
@@ -142,7 +144,7 @@ func BenchmarkDayReport(b *testing.B) {
 
 func longRecording(b *testing.B, span time.Duration) string {
 	path := filepath.Join(b.TempDir(), "long.storm")
-	w, err := sources.Create(path)
+	w, err := output.Create(path)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -156,12 +158,12 @@ func longRecording(b *testing.B, span time.Duration) string {
 // A repeater plays the watched incident over and over. Each repeat is also a restart.
 type repeater struct {
 	b        *testing.B
-	incident []sources.Fetch
+	incident []page.Fetch
 	elapsed  time.Duration
 }
 
 func newRepeater(b *testing.B) *repeater {
-	in, err := sources.Open(incidentPath(watchedIncident))
+	in, err := input.Open(incidentPath(watchedIncident))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -176,7 +178,7 @@ func newRepeater(b *testing.B) *repeater {
 }
 
 // until goes on to the end of the repeat in which the time played reaches end.
-func (r *repeater) until(end time.Duration, take func(sources.Fetch) error) {
+func (r *repeater) until(end time.Duration, take func(page.Fetch) error) {
 	length := r.incident[len(r.incident)-1].Time.Sub(r.incident[0].Time).Round(time.Second) + time.Second
 	for ; r.elapsed <= end; r.elapsed += length {
 		for _, fetch := range r.incident {
@@ -216,7 +218,7 @@ func BenchmarkWeek(b *testing.B) {
 	w := watch{dashboard: dashboard}
 	p := pipeline{new(metrics.Assembler), recipes.NewMonitor(metrics.Hints{}), w.dashboard.Add}
 	for _, day := range []time.Duration{0, 1, 2, 4, 7} {
-		incident.until(day*24*time.Hour, func(fetch sources.Fetch) error {
+		incident.until(day*24*time.Hour, func(fetch page.Fetch) error {
 			w.backlog.Add(fetch)
 			return p.add(fetch)
 		})

@@ -14,7 +14,11 @@ import (
 	"golang.org/x/term"
 
 	"stormtop/metrics"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
+	"stormtop/sources/prom"
+	"stormtop/sources/stamp"
 )
 
 // longestImport refuses a mistyped year before it becomes a day of queries.
@@ -22,9 +26,9 @@ const longestImport = 31 * 24 * time.Hour
 
 func newImport() *cobra.Command {
 	var (
-		prometheus                   fleetFlags
-		hints                        hintFlags
-		configPath, from, to, output string
+		prometheus                 fleetFlags
+		hints                      hintFlags
+		configPath, from, to, path string
 	)
 	cmd := &cobra.Command{
 		Use:   "import --prometheus URL --from TIME [--to TIME] [-o FILE]",
@@ -39,19 +43,19 @@ unless it names a zone.`,
     --select '{namespace="llm"}' --from '2026-12-25 03:00' --to 04:30`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := loadConfig(configPath)
+			conf, err := loadConfig(configPath)
 			if err = cmp.Or(err, hints.validate()); err != nil {
 				return err
 			}
-			fleet, err := prometheus.open(config)
+			fleet, err := prometheus.open(conf)
 			if err != nil {
 				return err
 			}
-			job := importJob{fleet: fleet, hints: hints.Over(config.Hints), log: cmd.ErrOrStderr()}
+			job := importJob{fleet: fleet, hints: hints.Over(conf.Hints), log: cmd.ErrOrStderr()}
 			if job.from, job.to, err = importSpan(from, to, time.Now().UTC()); err != nil {
 				return err
 			}
-			return job.run(cmd.Context(), cmp.Or(output, sources.RecordingName(job.from)))
+			return job.run(cmd.Context(), cmp.Or(path, output.RecordingName(job.from)))
 		},
 	}
 	prometheus.register(cmd)
@@ -60,7 +64,7 @@ unless it names a zone.`,
 	flags.StringVar(&configPath, "config", "", "YAML `FILE` with the server, its credentials and hints")
 	flags.StringVar(&from, "from", "", "the `TIME` at which to start")
 	flags.StringVar(&to, "to", "now", "the `TIME` at which to end")
-	flags.StringVarP(&output, "output", "o", "", "the `FILE` to write (default stormtop-TIME.storm)")
+	flags.StringVarP(&path, "output", "o", "", "the `FILE` to write (default stormtop-TIME.storm)")
 	return cmd
 }
 
@@ -101,12 +105,12 @@ func pastTime(text string, now, near time.Time) (time.Time, error) {
 	if ago.Set(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(relative, "now"), "-"), "ago")) == nil {
 		return now.Add(-time.Duration(ago)), nil
 	}
-	return sources.ParseTime(text, near)
+	return stamp.Parse(text, near)
 }
 
 // An importJob copies a span of a fleet's samples into a recording.
 type importJob struct {
-	fleet    *sources.Fleet
+	fleet    *prom.Fleet
 	from, to time.Time
 	hints    metrics.Hints
 	log      io.Writer
@@ -118,20 +122,20 @@ type importJob struct {
 }
 
 func (j *importJob) run(ctx context.Context, path string) error {
-	out, err := sources.Create(path)
+	out, err := output.Create(path)
 	if err != nil {
 		return err
 	}
 	j.targets = map[string]bool{}
 	progress := importProgress{log: j.log}
 	write := withHints(j.hints, out.Write)
-	err = j.fleet.Read(ctx, j.from, j.to, func(f sources.Fetch) error {
+	err = j.fleet.Read(ctx, j.from, j.to, func(f page.Fetch) error {
 		if f.Target == "" {
 			progress.clear()
 			fmt.Fprintln(j.log, "stormtop: warning:", f.Note)
 		} else {
 			j.scrapes, j.targets[f.Target], j.reached = j.scrapes+1, true, f.Time
-			j.engine = j.engine || len(f.Reading().Servers) > 0
+			j.engine = j.engine || len(dialect.Read(f).Servers) > 0
 			progress.show(int(100 * f.Time.Sub(j.from).Seconds() / j.to.Sub(j.from).Seconds()))
 		}
 		return write(f)

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"stormtop/metrics"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
@@ -56,27 +57,27 @@ func readPages(ctx context.Context, args []string, configPath string) ([]metrics
 	if len(args) > 1 || statErr == nil || source == "-" || configPath == "" && portErr != nil && !strings.Contains(source, ":") {
 		return lastPages(ctx, args)
 	}
-	config, err := loadConfig(configPath)
+	conf, err := loadConfig(configPath)
 	if err != nil {
 		return nil, err
 	}
-	target, err := config.Target(source)
+	target, err := conf.Target(source)
 	if err != nil {
 		return nil, err
 	}
-	return []metrics.Reading{target.Fetch(ctx).Reading()}, ctx.Err()
+	return []metrics.Reading{dialect.Read(target.Fetch(ctx))}, ctx.Err()
 }
 
 // lastPages gives each target's last good page, or its last problem if it had none.
 func lastPages(ctx context.Context, paths []string) (readings []metrics.Reading, err error) {
 	places := map[string]int{}
-	err = new(fileFlags).fetches(ctx, paths, func(f sources.Fetch) error {
+	err = new(fileFlags).fetches(ctx, paths, func(f page.Fetch) error {
 		switch at, known := places[f.Target]; {
-		case f.Reading().Target == "":
+		case dialect.Read(f).Target == "":
 		case !known:
-			places[f.Target], readings = len(readings), append(readings, f.Reading())
+			places[f.Target], readings = len(readings), append(readings, dialect.Read(f))
 		case f.Problem.Kind == "" || readings[at].Product == "":
-			readings[at] = f.Reading()
+			readings[at] = dialect.Read(f)
 		}
 		return nil
 	})

@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
+	"stormtop/sources/config"
+	"stormtop/sources/kube"
 
-	"stormtop/sources"
+	"github.com/spf13/cobra"
 )
 
 // kubeFlags name a cluster and the pods to look among, as kubectl's do.
@@ -26,16 +27,16 @@ func (k *kubeFlags) register(cmd *cobra.Command) {
 
 func (k *kubeFlags) given() bool { return *k != kubeFlags{} }
 
-func (l *liveFlags) openCluster(ctx context.Context, s *session, config sources.Config, args []string) (err error) {
+func (l *liveFlags) openCluster(ctx context.Context, s *session, conf config.Config, args []string) (err error) {
 	switch {
 	case !l.kube.on:
 		return errors.New("-n, -l and --context pick pods, so they need --kube")
 	case len(args) > 0 || l.prometheus.given():
 		return errors.New("--kube finds its own targets, so give no address or Prometheus; -n and -l pick among the pods")
 	}
-	if s.cluster, err = sources.OpenCluster(ctx, l.kube.context, l.kube.namespace, l.kube.selector); err != nil {
+	if s.cluster, err = kube.Open(ctx, l.kube.context, l.kube.namespace, l.kube.selector); err != nil {
 		return err
 	}
-	s.interval = cmp.Or(l.interval, config.Interval, s.cluster.Interval())
+	s.interval = cmp.Or(l.interval, conf.Interval, s.cluster.Interval())
 	return nil
 }

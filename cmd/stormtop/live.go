@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
+	"stormtop/sources/config"
+	"stormtop/sources/gpu"
+	"stormtop/sources/scrape"
 
-	"stormtop/sources"
+	"github.com/spf13/cobra"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 )
 
 // usualAddresses are tried when no target is given. Tests replace them.
-var usualAddresses = sources.UsualAddresses()
+var usualAddresses = scrape.UsualAddresses()
 
 // liveFlags say what to watch, for every command that watches.
 type liveFlags struct {
@@ -30,6 +32,7 @@ type liveFlags struct {
 	noGPU    bool
 	config   string
 
+	logPath   string
 	log       logFlags
 	noCallers bool
 
@@ -47,7 +50,7 @@ func (l *liveFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&l.interval, "interval", 0, "time between scrapes (default 1s; 5s for many pods; or Prometheus's own)")
 	flags.BoolVar(&l.noGPU, "no-gpu", false, "do not read this machine's GPUs")
 	flags.StringVar(&l.config, "config", "", "YAML `FILE` of targets, credentials and hints")
-	flags.StringVar(&l.log.Path, "log", "", "follow this `FILE`: an access log to see the callers, or the log of an engine that has no metrics; - is standard input")
+	flags.StringVar(&l.logPath, "log", "", "follow this `FILE`: an access log to see the callers, or the log of an engine that has no metrics; - is standard input")
 	l.log.register(cmd)
 	flags.BoolVar(&l.noCallers, "no-callers", false, "do not look for callers in this machine's logs or sockets")
 	l.prometheus.register(cmd)
@@ -61,28 +64,28 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	if err := l.hints.validate(); err != nil {
 		return nil, err
 	}
-	config, err := loadConfig(l.config)
+	conf, err := loadConfig(l.config)
 	if err != nil {
 		return nil, err
 	}
-	interval := cmp.Or(l.interval, config.Interval, defaultInterval)
+	interval := cmp.Or(l.interval, conf.Interval, defaultInterval)
 	if interval < shortestInterval {
 		return nil, fmt.Errorf("the interval must be at least %s", shortestInterval)
 	}
 	if l.history < 0 || l.history > longestImport {
 		return nil, errors.New("--history must be between 0 and 31 days")
 	}
-	s := newSession(nil, interval, l.hints.Over(config.Hints))
+	s := newSession(nil, interval, l.hints.Over(conf.Hints))
 	switch {
 	case l.kube.given():
-		err = l.openCluster(ctx, s, config, args)
-	case l.prometheus.given() || len(args) == 0 && config.OnlyFleet():
-		s.fleet, err = l.openFleet(ctx, config, args)
+		err = l.openCluster(ctx, s, conf, args)
+	case l.prometheus.given() || len(args) == 0 && conf.OnlyFleet():
+		s.fleet, err = l.openFleet(ctx, conf, args)
 	default:
-		s.pages, err = l.openPages(ctx, config, args)
+		s.pages, err = l.openPages(ctx, conf, args)
 	}
 	if err == nil {
-		err = l.openCallers(s, config)
+		err = l.openCallers(s, conf)
 	}
 	if err != nil {
 		return nil, err
@@ -90,54 +93,54 @@ func (l *liveFlags) open(ctx context.Context, args []string) (*session, error) {
 	return s, nil
 }
 
-func (l *liveFlags) openFleet(ctx context.Context, config sources.Config, args []string) (*fleetWatch, error) {
+func (l *liveFlags) openFleet(ctx context.Context, conf config.Config, args []string) (*fleetWatch, error) {
 	if len(args) > 0 {
 		return nil, errors.New("watch either addresses or a Prometheus, not both; --select picks among its targets")
 	}
-	fleet, err := l.prometheus.open(config)
+	fleet, err := l.prometheus.open(conf)
 	if err != nil {
 		return nil, err
 	}
-	return &fleetWatch{fleet, l.history, cmp.Or(l.interval, config.Interval)}, fleet.Check(ctx, l.history)
+	return &fleetWatch{fleet, l.history, cmp.Or(l.interval, conf.Interval)}, fleet.Check(ctx, l.history)
 }
 
-func (l *liveFlags) openPages(ctx context.Context, config sources.Config, args []string) ([]sources.Source, error) {
-	targets, err := l.targets(ctx, config, args)
+func (l *liveFlags) openPages(ctx context.Context, conf config.Config, args []string) ([]scrape.Source, error) {
+	targets, err := l.targets(ctx, conf, args)
 	if err != nil {
 		return nil, err
 	}
-	var pages []sources.Source
+	var pages []scrape.Source
 	for _, target := range targets {
-		pages = append(pages, sources.WithSwitches(target, config.Log(l.log.LogOptions).Caller))
+		pages = append(pages, target)
 	}
 	if !l.noGPU {
-		if gpus := sources.LocalGPUs(); gpus != nil {
+		if gpus := gpu.Local(); gpus != nil {
 			pages = append(pages, gpus)
 		}
 	}
 	return pages, nil
 }
 
-func loadConfig(path string) (sources.Config, error) {
+func loadConfig(path string) (config.Config, error) {
 	if path == "" {
-		return sources.Config{}, nil
+		return config.Config{}, nil
 	}
-	return sources.LoadConfig(path)
+	return config.Load(path)
 }
 
-func (l *liveFlags) targets(ctx context.Context, config sources.Config, args []string) ([]*sources.Target, error) {
+func (l *liveFlags) targets(ctx context.Context, conf config.Config, args []string) ([]*scrape.Target, error) {
 	for _, arg := range args {
 		// A relative path also reads as a host and a path.
-		if _, err := config.Target(arg); err != nil || strings.Contains(arg, "/") && isFile(arg) {
+		if _, err := conf.Target(arg); err != nil || strings.Contains(arg, "/") && isFile(arg) {
 			return nil, l.suggest(arg, err)
 		}
 	}
-	targets, err := config.Targets(args)
+	targets, err := conf.Targets(args)
 	if err != nil || len(targets) > 0 {
 		return targets, err
 	}
-	targets, declined := sources.Discover(ctx, usualAddresses)
-	if len(targets) > 0 || l.log.Path != "" {
+	targets, declined := scrape.Discover(ctx, usualAddresses)
+	if len(targets) > 0 || l.logPath != "" {
 		return targets, nil
 	}
 	lines := []string{"no engine or proxy answers on this machine's usual ports."}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"stormtop/sources/accesslog"
+	"stormtop/sources/callerlog"
+	"stormtop/sources/config"
+	"stormtop/sources/sockets"
+
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-
-	"stormtop/sources"
 )
 
 const (
@@ -25,7 +29,7 @@ const (
 var usualLogs = "/var/log/envoy/*.log /var/log/nginx/*access*.log /var/log/haproxy.log /var/log/haproxy/*.log"
 
 // logFlags say how to read an access log, saved or live.
-type logFlags struct{ sources.LogOptions }
+type logFlags struct{ accesslog.Options }
 
 func (f *logFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -36,38 +40,49 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Caller, "caller", "", "the log's `FIELD` or header that names a caller, or address (default user-agent)")
 }
 
+func (f *logFlags) validate() error {
+	_, err := accesslog.NewParser(f.Options)
+	return err
+}
+
 // openCallers adds what shows the callers to a session: the log that was named, or else one on this machine, or else its sockets.
-func (l *liveFlags) openCallers(s *session, config sources.Config) (err error) {
-	options := config.Log(l.log.LogOptions)
-	if l.noCallers && l.log.Path != "" {
+func (l *liveFlags) openCallers(s *session, conf config.Config) (err error) {
+	path := cmp.Or(l.logPath, conf.Log.Path)
+	options := logFlags{accesslog.Options{Format: cmp.Or(l.log.Format, conf.Log.Format), Caller: cmp.Or(l.log.Caller, conf.Log.Caller)}}
+	s.caller = options.Caller
+	if l.noCallers && l.logPath != "" {
 		return errors.New("give either --log or --no-callers, not both")
 	}
-	if err := options.Check(); err != nil || l.noCallers {
+	if err := options.validate(); err != nil || l.noCallers {
 		return err
 	}
 	s.logPast = min(l.history, longestLogPast)
-	if options.Path == "" {
-		l.findCallers(s, options)
+	if path == "" {
+		l.findCallers(s, options.Options)
 		return nil
 	}
 	switch {
 	case s.fleet != nil:
 		return errors.New("a log cannot be followed beside a Prometheus; give the engines' addresses, or import the fleet and name the log to report")
-	case options.Path == "-" && term.IsTerminal(int(os.Stdin.Fd())):
+	case path == "-" && term.IsTerminal(int(os.Stdin.Fd())):
 		return errors.New("--log - reads a pipe, as in: kubectl logs -f POD | stormtop --log - URL")
 	}
-	s.log, err = sources.OpenLog(options, s.clock)
+	s.log, err = callerlog.Open(path, options.Options, s.clock.Now)
 	return err
 }
 
-func (l *liveFlags) findCallers(s *session, options sources.LogOptions) {
-	ports := sources.LocalPorts(s.pages)
+func (l *liveFlags) findCallers(s *session, options accesslog.Options) {
+	var urls []string
+	for _, source := range s.pages {
+		urls = append(urls, source.Name())
+	}
+	ports := sockets.LocalPorts(urls)
 	if len(ports) == 0 {
 		return // this machine's callers are another service's
 	}
-	found, locked := sources.FindLog(strings.Fields(usualLogs), options)
-	if options.Path = found; found != "" {
-		if log, err := sources.OpenLog(options, s.clock); err == nil {
+	found, locked := callerlog.Find(strings.Fields(usualLogs), options, time.Now())
+	if found != "" {
+		if log, err := callerlog.Open(found, options, s.clock.Now); err == nil {
 			s.log, s.logWasFound = log, true
 			return
 		}
@@ -77,7 +92,7 @@ func (l *liveFlags) findCallers(s *session, options sources.LogOptions) {
 	}
 	unseen := fmt.Errorf("that needs an --interval of %s at most", slowestSocketLook)
 	if s.interval <= slowestSocketLook {
-		s.sockets, unseen = sources.Sockets(ports, s.clock)
+		s.sockets, unseen = sockets.Open(ports)
 	}
 	if unseen != nil {
 		s.remarks = append(s.remarks, fmt.Sprintf("Callers cannot be seen in the sockets: %v. Give the proxy's access log with --log.", unseen))

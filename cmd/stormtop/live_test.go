@@ -19,7 +19,8 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/page"
+	"stormtop/sources/scrape"
 )
 
 func openSession(t testing.TB, args ...string) (*session, error) {
@@ -57,16 +58,16 @@ type stuckSource struct{ name, problem string }
 
 func (s stuckSource) Name() string { return s.name }
 
-func (s stuckSource) Fetch(ctx context.Context) sources.Fetch {
+func (s stuckSource) Fetch(ctx context.Context) page.Fetch {
 	if s.problem == "" {
 		<-ctx.Done()
 	}
-	return sources.Fetch{Target: s.name, Problem: metrics.Problem{Kind: metrics.Rejected, Detail: s.problem}}
+	return page.Fetch{Target: s.name, Problem: metrics.Problem{Kind: metrics.Rejected, Detail: s.problem}}
 }
 
 func TestSnapshotsComeAtOnceAndKeepComingWhileTargetsHang(t *testing.T) {
 	hung, quick := stuckSource{name: "http://hung"}, stuckSource{"http://quick", "HTTP 500"}
-	for name, pages := range map[string][]sources.Source{"one of two": {hung, quick}, "all": {hung}} {
+	for name, pages := range map[string][]scrape.Source{"one of two": {hung, quick}, "all": {hung}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start := time.Now()
@@ -96,8 +97,8 @@ func TestHintsComeFirstAndFlagsOverrideTheFile(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	var got []sources.Fetch
-	err = s.run(ctx, func(f sources.Fetch) error {
+	var got []page.Fetch
+	err = s.run(ctx, func(f page.Fetch) error {
 		if got = append(got, f); len(got) == 2 {
 			s.note("as it ends")
 			cancel()
@@ -106,7 +107,7 @@ func TestHintsComeFirstAndFlagsOverrideTheFile(t *testing.T) {
 	}, nil)
 	want := metrics.Hints{Slots: 16, ClientAttempts: 2, Routes: map[string]string{"a": "x", "b": "y"}}
 	if err != nil || !reflect.DeepEqual(got[0].Hints, want) || got[1].Target != "http://"+engine+"#one" ||
-		!slices.ContainsFunc(got, func(f sources.Fetch) bool { return f.Note == "as it ends" }) {
+		!slices.ContainsFunc(got, func(f page.Fetch) bool { return f.Note == "as it ends" }) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -187,7 +188,7 @@ func listsAll(t testing.TB, s *session, targets int) bool {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 	defer cancel()
 	scrapes, twice := map[string]int{}, 0
-	return errors.Is(s.run(ctx, func(f sources.Fetch) error {
+	return errors.Is(s.run(ctx, func(f page.Fetch) error {
 		if scrapes[f.Target]++; scrapes[f.Target] == 2 {
 			twice++
 		}

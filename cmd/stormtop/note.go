@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
+	"stormtop/sources/input"
+	"stormtop/sources/page"
 
-	"stormtop/sources"
+	"github.com/spf13/cobra"
 )
 
 func newNote() *cobra.Command {
@@ -33,7 +34,7 @@ TIME is in UTC unless it has a zone, or is how long after the first sample.`,
 				return err
 			}
 			w, last := window{span: file.span}, time.Time{}
-			err := file.fetches(cmd.Context(), args[:1], func(f sources.Fetch) error {
+			err := file.fetches(cmd.Context(), args[:1], func(f page.Fetch) error {
 				if _, err := w.see(f.Target, f.Note, f.Time); err != nil || f.Target == "" {
 					return err
 				}
@@ -50,7 +51,7 @@ TIME is in UTC unless it has a zone, or is how long after the first sample.`,
 			case w.from.Before(w.origin.Truncate(time.Second)):
 				return fmt.Errorf("that is before the first sample, at %s", w.origin.UTC().Format(time.RFC3339))
 			}
-			in, err := sources.Open(args[0])
+			in, err := input.Open(args[0])
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,8 @@ package main
 import (
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 // A pipeline turns fetches into snapshots. Every command uses it, live or on a
@@ -14,8 +15,8 @@ type pipeline struct {
 	emit      func(*recipes.Snapshot) error
 }
 
-func (p *pipeline) add(fetch sources.Fetch) error {
-	return p.step(p.assembler.Add(fetch.Reading()))
+func (p *pipeline) add(fetch page.Fetch) error {
+	return p.step(p.assembler.Add(dialect.Read(fetch)))
 }
 
 func (p *pipeline) step(rounds []metrics.Round) error {

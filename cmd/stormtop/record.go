@@ -12,14 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
 func newRecord() *cobra.Command {
 	var (
 		live        liveFlags
-		output      string
+		path        string
 		limit, keep longDuration
 	)
 	cmd := &cobra.Command{
@@ -34,7 +36,7 @@ Every command that takes a FILE takes that folder too.`,
   stormtop record -o load-test.storm --for 10m localhost:8000
   stormtop record -o /var/lib/stormtop --keep 48h localhost:8000`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if keep > 0 && output == "" {
+			if keep > 0 && path == "" {
 				return errors.New("--keep needs a folder: add -o FOLDER")
 			}
 			ctx := cmd.Context()
@@ -42,7 +44,7 @@ Every command that takes a FILE takes that folder too.`,
 			if err != nil {
 				return err
 			}
-			out, path, err := createOutput(output, time.Duration(keep))
+			out, path, err := createOutput(path, time.Duration(keep))
 			if err != nil {
 				return err
 			}
@@ -56,8 +58,8 @@ Every command that takes a FILE takes that folder too.`,
 			log := newLossyWriter(cmd.ErrOrStderr())
 			defer log.close()
 			status := ui.NewRecorderStatus(log, path)
-			err = session.run(ctx, func(f sources.Fetch) error {
-				status.Show(f.Reading())
+			err = session.run(ctx, func(f page.Fetch) error {
+				status.Show(dialect.Read(f))
 				return out.Write(f)
 			}, nil)
 			err = cmp.Or(err, out.Close())
@@ -73,27 +75,27 @@ Every command that takes a FILE takes that folder too.`,
 		},
 	}
 	live.register(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` or folder to write (default stormtop-TIME.storm)")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` or folder to write (default stormtop-TIME.storm)")
 	cmd.Flags().Var(&limit, "for", "stop after this long")
 	cmd.Flags().Var(&keep, "keep", "rotate files in a folder and keep this much, such as 48h or 7d")
 	return cmd
 }
 
 type fetchWriter interface {
-	Write(sources.Fetch) error
+	Write(page.Fetch) error
 	Close() error
 }
 
 // createOutput also returns the path that it settled on.
 func createOutput(path string, keep time.Duration) (fetchWriter, string, error) {
 	if keep > 0 {
-		rotation, err := sources.Rotate(path, keep)
+		rotation, err := output.Rotate(path, keep)
 		return rotation, path, err
 	}
 	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
-		path = filepath.Join(path, sources.RecordingName(time.Now()))
+		path = filepath.Join(path, output.RecordingName(time.Now()))
 	}
-	writer, err := sources.Create(path)
+	writer, err := output.Create(path)
 	return writer, path, err
 }
 

@@ -19,7 +19,8 @@ import (
 	"golang.org/x/term"
 
 	"stormtop/metrics"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/input"
 )
 
 // countingEngine serves its number of scrapes as its queue, and closes reached at the given one.
@@ -39,7 +40,7 @@ func countingEngine(t *testing.T, scrape int64) (address string, served *atomic.
 // lastRecorded is the last scrape of a countingEngine that a file holds.
 func lastRecorded(t *testing.T, path string) (scrape int64) {
 	t.Helper()
-	in, err := sources.Open(path)
+	in, err := input.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func lastRecorded(t *testing.T, path string) (scrape int64) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, s := range f.Reading().Servers {
+		for _, s := range dialect.Read(f).Servers {
 			scrape = int64(s.Values[metrics.Waiting])
 		}
 	}

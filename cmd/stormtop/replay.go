@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stormtop/sources"
+	"stormtop/sources/input"
 	"stormtop/ui"
 )
 
@@ -35,7 +35,7 @@ a time, < and > change the speed, and n adds a note. ? lists every key.`,
 			}
 			if options.Name = filepath.Base(args[0]); args[0] == "-" {
 				options.Name = "standard input"
-			} else if in, err := sources.Open(args[0]); err == nil {
+			} else if in, err := input.Open(args[0]); err == nil {
 				options.NoteAt = in.AddNote
 			}
 			return replay(cmd.Context(), &file, args, options)

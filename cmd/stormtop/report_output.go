@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"stormtop/sources"
+	"stormtop/sources/input"
 )
 
 // replaceFile leaves at path either all that write produces, or what was there
@@ -48,7 +48,7 @@ func writeFile(path string, flag int, mode os.FileMode, write func(io.Writer) er
 }
 
 func holdsSamples(path string) bool {
-	in, err := sources.Open(path)
+	in, err := input.Open(path)
 	if err != nil {
 		return false
 	}

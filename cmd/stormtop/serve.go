@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
@@ -47,9 +48,9 @@ command that takes a FILE takes that folder too.`,
 			if err != nil {
 				return err
 			}
-			var record func(sources.Fetch) error
+			var record func(page.Fetch) error
 			if folder != "" {
-				rotation, err := sources.Rotate(folder, time.Duration(keep))
+				rotation, err := output.Rotate(folder, time.Duration(keep))
 				if err != nil {
 					return err
 				}
@@ -70,9 +71,9 @@ command that takes a FILE takes that folder too.`,
 
 // despiteFailures records without ever failing, since a full disk must not silence the
 // alerts. A rotation tries again with each new file, so a failure is told now and then.
-func despiteFailures(recording fetchWriter, log io.Writer) func(sources.Fetch) error {
+func despiteFailures(recording fetchWriter, log io.Writer) func(page.Fetch) error {
 	var toldAt time.Time
-	return func(f sources.Fetch) error {
+	return func(f page.Fetch) error {
 		if err := recording.Write(f); err != nil && f.Time.Sub(toldAt) >= 10*time.Minute {
 			toldAt = f.Time
 			fmt.Fprintln(log, "stormtop: not recording:", err)
@@ -82,7 +83,7 @@ func despiteFailures(recording fetchWriter, log io.Writer) func(sources.Fetch) e
 }
 
 // serve exports the session until ctx ends or the listener fails. record may be nil.
-func serve(ctx context.Context, session *session, listener net.Listener, record func(sources.Fetch) error) error {
+func serve(ctx context.Context, session *session, listener net.Listener, record func(page.Fetch) error) error {
 	exporter := ui.NewExporter()
 	server := &http.Server{Handler: exporter, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	ctx, cancel := context.WithCancel(ctx)

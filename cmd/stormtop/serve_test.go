@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/sources"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 )
 
 // getPage returns a page, or why there is none.
@@ -65,7 +66,7 @@ func TestServeExportsUntilStopped(t *testing.T) {
 
 func TestARollingRecordingSaysThatItFailsAndResumes(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "recordings")
-	rotation, err := sources.Rotate(folder, time.Hour)
+	rotation, err := output.Rotate(folder, time.Hour)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +80,7 @@ func TestARollingRecordingSaysThatItFailsAndResumes(t *testing.T) {
 			}
 		}
 		at := noon.Add(time.Duration(minute) * time.Minute)
-		if err := record(sources.Fetch{Target: "http://a.test", Time: at, Problem: metrics.Problem{Kind: metrics.Unreachable}}); err != nil {
+		if err := record(page.Fetch{Target: "http://a.test", Time: at, Problem: metrics.Problem{Kind: metrics.Unreachable}}); err != nil {
 			t.Fatal(err)
 		}
 	}

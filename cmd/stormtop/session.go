@@ -11,7 +11,15 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/callerlog"
+	"stormtop/sources/clock"
+	"stormtop/sources/dialect"
+	"stormtop/sources/kube"
+	"stormtop/sources/page"
+	"stormtop/sources/prom"
+	"stormtop/sources/scrape"
+	"stormtop/sources/sockets"
+	"stormtop/sources/switches"
 )
 
 // firstRoundWait is how long the first snapshot waits for a slow target.
@@ -19,29 +27,30 @@ const firstRoundWait = 150 * time.Millisecond
 
 // A session is one live watch, of pages, a fleet or a cluster.
 type session struct {
-	pages    []sources.Source
-	fleet    *fleetWatch      // nil if there are pages
-	cluster  *sources.Cluster // likewise
+	pages    []scrape.Source
+	fleet    *fleetWatch   // nil if there are pages
+	cluster  *kube.Cluster // likewise
 	interval time.Duration
 	hints    metrics.Hints
-	clock    *sources.Clock
+	clock    *clock.Clock
 	notes    chan string
 
-	log         *sources.Log // nil if there is none
+	log         *callerlog.Live // nil if there is none
 	logPast     time.Duration
 	logWasFound bool           // the user did not ask for it, so its faults must not change a verdict
-	sockets     sources.Source // nil if there is a log
+	caller      string         // the header that names one
+	sockets     *sockets.Watch // nil if there is a log
 	remarks     []string       // for the user, at the start
 }
 
 // A fleetWatch is a fleet and how to follow it.
 type fleetWatch struct {
-	*sources.Fleet
+	*prom.Fleet
 	history, interval time.Duration
 }
 
-func newSession(pages []sources.Source, interval time.Duration, hints metrics.Hints) *session {
-	return &session{pages: pages, interval: interval, hints: hints, clock: sources.NewClock(), notes: make(chan string, 64)}
+func newSession(pages []scrape.Source, interval time.Duration, hints metrics.Hints) *session {
+	return &session{pages: pages, interval: interval, hints: hints, clock: clock.New(), notes: make(chan string, 64)}
 }
 
 // note adds the user's words to the timeline. It may be called from any
@@ -54,10 +63,9 @@ func (s *session) note(text string) {
 }
 
 // run watches until ctx ends or a callback fails. Either callback may be nil.
-func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, onSnapshot func(*recipes.Snapshot) error) error {
+func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSnapshot func(*recipes.Snapshot) error) error {
 	collectOften()
-	releaseStartUpCode()
-	var past []sources.Fetch
+	var past []page.Fetch
 	if s.log != nil {
 		defer s.log.Close()
 		past = s.log.Past(ctx, s.logPast, max(s.interval, time.Second))
@@ -73,7 +81,7 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 		started = true
 		return onSnapshot(snapshot)
 	}}
-	take := withHints(s.hints, func(f sources.Fetch) (err error) {
+	take := withHints(s.hints, func(f page.Fetch) (err error) {
 		if onFetch != nil {
 			err = onFetch(f)
 		}
@@ -103,7 +111,7 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 		case f := <-fetches:
 			err = take(f)
 		case text := <-s.notes:
-			err = take(sources.Fetch{Time: s.clock.Now(), Note: text})
+			err = take(page.Fetch{Time: s.clock.Now(), Note: text})
 		case <-first:
 			if !started {
 				err = p.step(append(assembler.Flush(), assembler.Tick(s.clock.Now())...))
@@ -112,7 +120,7 @@ func (s *session) run(ctx context.Context, onFetch func(sources.Fetch) error, on
 			err = p.step(assembler.Tick(s.clock.Now()))
 		case <-ctx.Done():
 			for err == nil && len(s.notes) > 0 {
-				err = take(sources.Fetch{Time: s.clock.Now(), Note: <-s.notes})
+				err = take(page.Fetch{Time: s.clock.Now(), Note: <-s.notes})
 			}
 			return err
 		}
@@ -129,9 +137,9 @@ func collectOften() {
 }
 
 // start sets the sources going, and returns their fetches and the assembler that suits them.
-func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sources.Fetch, *metrics.Assembler) {
-	fetches := make(chan sources.Fetch, max(len(s.pages), 64))
-	deliver := func(f sources.Fetch) {
+func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan page.Fetch, *metrics.Assembler) {
+	fetches := make(chan page.Fetch, max(len(s.pages), 64))
+	deliver := func(f page.Fetch) {
 		select {
 		case fetches <- f:
 		case <-ctx.Done():
@@ -144,23 +152,23 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sour
 	var names []string
 	var scrapedAt atomic.Int64 // when an engine's own page was last read
 	scrapedAt.Store(s.clock.Now().UnixNano())
-	deliverPage := func(f sources.Fetch) {
-		if s.log != nil && f.Reading().Servers != nil {
+	deliverPage := func(f page.Fetch) {
+		if s.log != nil && dialect.Read(f).Servers != nil {
 			scrapedAt.Store(f.Time.UnixNano())
 		}
 		deliver(f)
 	}
 	if s.cluster != nil {
-		group.Go(func() { s.cluster.Watch(ctx, s.interval, s.clock, deliverPage) })
+		group.Go(func() { s.cluster.Watch(ctx, s.interval, s.clock.Now, deliverPage) })
 	}
-	for _, page := range s.pages {
-		names = append(names, page.Name())
-		group.Go(func() { sources.Poll(ctx, page, s.interval, s.clock, deliverPage) })
+	for _, source := range s.pages {
+		names = append(names, source.Name())
+		group.Go(func() { s.poll(ctx, source, deliverPage) })
 	}
 	if s.log != nil {
 		names = append(names, s.log.Name())
 		group.Go(func() {
-			sources.Poll(ctx, s.log, s.interval, s.clock, func(f sources.Fetch) {
+			scrape.Poll(ctx, s.log.Fetch, s.interval, s.clock.Now, func(f page.Fetch) {
 				// An engine's log shows less than its page, so it only stands in for that.
 				switch engines, found := s.log.Engines(); {
 				case found && f.Time.Sub(time.Unix(0, scrapedAt.Load())) > 3*s.interval:
@@ -173,7 +181,8 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sour
 	}
 	if s.sockets != nil {
 		group.Go(func() {
-			sources.Poll(ctx, s.sockets, s.interval, s.clock, func(f sources.Fetch) {
+			look := func(context.Context) page.Fetch { return s.sockets.Fetch(s.clock.Now()) }
+			scrape.Poll(ctx, look, s.interval, s.clock.Now, func(f page.Fetch) {
 				if f.Target != "" {
 					deliver(f)
 				}
@@ -183,13 +192,26 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan sour
 	return fetches, metrics.NewAssembler(s.interval, names...)
 }
 
+// poll also reads a proxy's switches, after its page, since a target takes one request at a time.
+func (s *session) poll(ctx context.Context, source scrape.Source, deliver func(page.Fetch)) {
+	emit := deliver
+	if target, ok := source.(*scrape.Target); ok {
+		proxy := switches.Of(target, s.caller)
+		emit = func(f page.Fetch) {
+			deliver(f)
+			proxy.After(ctx, f, s.clock.Now, deliver)
+		}
+	}
+	scrape.Poll(ctx, source.Fetch, s.interval, s.clock.Now, emit)
+}
+
 // withHints puts the hints, if there are any, ahead of the first fetch and at its time.
-func withHints(hints metrics.Hints, take func(sources.Fetch) error) func(sources.Fetch) error {
+func withHints(hints metrics.Hints, take func(page.Fetch) error) func(page.Fetch) error {
 	pending := !reflect.ValueOf(hints).IsZero()
-	return func(f sources.Fetch) error {
+	return func(f page.Fetch) error {
 		if pending {
 			pending = false
-			if err := take(sources.Fetch{Time: f.Time, Hints: hints}); err != nil {
+			if err := take(page.Fetch{Time: f.Time, Hints: hints}); err != nil {
 				return err
 			}
 		}

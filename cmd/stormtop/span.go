@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"stormtop/sources"
+	"stormtop/sources/stamp"
 )
 
 // A span is the part of a file between --from and --to.
@@ -101,7 +101,7 @@ func (m moment) resolve(first time.Time) (time.Time, error) {
 	switch {
 	case err != nil:
 		// A bare time of day is within the 24 hours from an hour before the first sample.
-		return sources.ParseTime(string(m), first.UTC().Add(11*time.Hour))
+		return stamp.Parse(string(m), first.UTC().Add(11*time.Hour))
 	case offset < 0:
 		return time.Time{}, errors.New("an offset counts from the first sample, so it cannot be negative")
 	}

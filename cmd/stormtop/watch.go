@@ -13,7 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 	"stormtop/ui"
 )
 
@@ -66,7 +69,7 @@ func registerLocal(cmd *cobra.Command, options *ui.DashboardOptions) {
 }
 
 func newDashboard(options ui.DashboardOptions) (*ui.Dashboard, error) {
-	options.SeriesBehind, options.ParseTime = sources.SeriesBehind, sources.ParseTime
+	options.SeriesBehind, options.ParseTime = dialect.SeriesBehind, stamp.Parse
 	return ui.NewDashboard(options)
 }
 
@@ -75,7 +78,7 @@ type watch struct {
 	session   *session
 	options   ui.DashboardOptions
 	dashboard *ui.Dashboard
-	backlog   sources.Backlog
+	backlog   output.Backlog
 
 	path      string
 	recording fetchWriter // nil without --record
@@ -122,7 +125,7 @@ func (w *watch) useOneThread() {
 }
 
 // keep never fails, since a full disk must not take the dashboard away in mid-incident.
-func (w *watch) keep(f sources.Fetch) error {
+func (w *watch) keep(f page.Fetch) error {
 	w.backlog.Add(f)
 	if w.recording != nil && w.failure == nil {
 		if w.failure = w.recording.Write(f); w.failure != nil {
@@ -135,7 +138,7 @@ func (w *watch) keep(f sources.Fetch) error {
 
 // save writes the backlog to the working directory or, if that is not writable, to the temporary one.
 func (w *watch) save() (message string, err error) {
-	path := sources.RecordingName(time.Now())
+	path := output.RecordingName(time.Now())
 	span, err := w.backlog.Save(path)
 	if errors.Is(err, fs.ErrPermission) {
 		path = filepath.Join(os.TempDir(), path)

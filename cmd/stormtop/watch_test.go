@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"testing"
 
+	"stormtop/sources/input"
+
 	"github.com/charmbracelet/x/ansi"
 	"github.com/klauspost/compress/zstd"
-
-	"stormtop/sources"
 )
 
 // watchedIncident is what the tests and benchmarks of the dashboard play: calm, a surge, and a loop.
@@ -66,7 +66,7 @@ func servePages(tb testing.TB, pages ...string) *pageServer {
 
 func notesIn(t *testing.T, path string) (notes []string) {
 	t.Helper()
-	in, err := sources.Open(path)
+	in, err := input.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,8 @@ import (
 	"stormtop/recipes/probe/internal/meter"
 	"stormtop/recipes/probe/internal/observer"
 	"stormtop/recipes/probe/internal/record"
-	"stormtop/sources"
+	"stormtop/sources/config"
+	"stormtop/sources/dialect"
 )
 
 // Run carries out the experiment, telling progress what it will send and how
@@ -34,11 +35,11 @@ type network struct {
 }
 
 func newScraper(address string) (meter.Scraper, error) {
-	target, err := sources.NewTarget(address)
+	target, err := new(config.Config).Target(address)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) metrics.Reading { return target.Fetch(ctx).Reading() }, nil
+	return func(ctx context.Context) metrics.Reading { return dialect.Read(target.Fetch(ctx)) }, nil
 }
 
 // A Result is a run's raw attempts and their analysis.

@@ -15,7 +15,7 @@ const (
 
 // A Finding is one active diagnosis of one pool.
 type Finding struct {
-	ID         string
+	ID, Pool   string
 	Severity   Severity
 	Confidence Confidence
 	Since      time.Time
@@ -33,6 +33,10 @@ const (
 	Critical
 )
 
+func (s Severity) String() string {
+	return [...]string{"none", "info", "warning", "critical"}[s]
+}
+
 // Confidence says how direct a finding's evidence is.
 type Confidence string
 
@@ -48,6 +52,7 @@ type Explanation struct {
 	Summary  string // one or two plain sentences
 	Action   string // the first remedy in a few words; may be empty
 	Evidence []string
-	Actions  []remedy.Action
-	Remedies []string
+	Actions  []remedy.Action // least harmful first, and ahead of the Remedies
+	Remedies []string        // those that are no command, in the order to try them
+	Engines  []string        // those that a finding is about; none if it is about a pool of several as a whole
 }

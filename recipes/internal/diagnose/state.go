@@ -102,7 +102,7 @@ func (c *Course) Step(pool *metrics.Pool, node *metrics.Node) (findings []Findin
 		switch {
 		case result.severity != 0:
 			if !v.active {
-				f.Finding = Finding{ID: r.ID, Since: node.Time, Earlier: !c.seenWell}
+				f.Finding = Finding{ID: r.ID, Pool: pool.Name, Since: node.Time, Earlier: !c.seenWell}
 			}
 			f.Severity, f.Confidence = result.severity, result.confidence
 			if r == &remedyHurting {

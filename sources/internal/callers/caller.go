@@ -4,7 +4,7 @@ import (
 	"math"
 	"net/http"
 
-	"stormtop/sources/internal/accesslog"
+	"stormtop/sources/accesslog"
 )
 
 // The numbers of one caller.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"stormtop/internal/stats"
-	"stormtop/sources/internal/accesslog"
+	"stormtop/sources/accesslog"
 )
 
 // A resend has the caller, path and size of an earlier attempt, and starts soon

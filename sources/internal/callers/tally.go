@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"stormtop/sources/internal/accesslog"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/accesslog"
+	"stormtop/sources/page"
 )
 
 const (

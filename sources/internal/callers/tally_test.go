@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"stormtop/sources/internal/accesslog"
+	"stormtop/sources/accesslog"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)

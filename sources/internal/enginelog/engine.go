@@ -6,8 +6,8 @@ import (
 
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 // A Live follows a log that is being written, and makes a page of it whenever it is asked.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"stormtop/sources/internal/stamp"
+	"stormtop/sources/stamp"
 )
 
 // maxEngines is far more than anyone gathers in one log.

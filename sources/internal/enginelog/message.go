@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"stormtop/sources/internal/dialect"
+	"stormtop/sources/dialect"
 )
 
 // An event is what a message tells.

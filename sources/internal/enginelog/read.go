@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"stormtop/sources/internal/lines"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // Matches reports whether the start of a file is an engine's log. It may hold

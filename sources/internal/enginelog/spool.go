@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"stormtop/sources/internal/delta"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // A few series that a large page has gained are recorded beside its layout

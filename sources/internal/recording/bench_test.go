@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"stormtop/sources/internal/output"
-	"stormtop/sources/internal/page"
 	"stormtop/sources/internal/recording"
 	"stormtop/sources/internal/sourcetest"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 )
 
 func BenchmarkRecording(b *testing.B) {

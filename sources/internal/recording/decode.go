@@ -13,7 +13,7 @@ import (
 	"stormtop/metrics"
 	"stormtop/sources/internal/block"
 	"stormtop/sources/internal/delta"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // Matches also knows a recording whose first line is damaged or missing, by its blocks.

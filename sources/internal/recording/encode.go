@@ -9,7 +9,7 @@ import (
 
 	"stormtop/sources/internal/block"
 	"stormtop/sources/internal/delta"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // An Encoder turns fetches into a recording's blocks, with one write for each.

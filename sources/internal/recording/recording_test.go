@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"stormtop/sources/dialect"
 	"stormtop/sources/internal/block"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/output"
-	"stormtop/sources/internal/page"
 	"stormtop/sources/internal/recording"
 	"stormtop/sources/internal/sourcetest"
+	"stormtop/sources/output"
+	"stormtop/sources/page"
 )
 
 func writeFetches(t testing.TB, path string, fetches []page.Fetch) string {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 func TestUnknownRecordsAreSkipped(t *testing.T) {

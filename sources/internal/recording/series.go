@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 const (

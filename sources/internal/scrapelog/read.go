@@ -17,8 +17,8 @@ import (
 	"stormtop/internal/redact"
 	"stormtop/metrics"
 	"stormtop/sources/internal/lines"
-	"stormtop/sources/internal/page"
-	"stormtop/sources/internal/stamp"
+	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 )
 
 var logStart = regexp.MustCompile(`(?im)^[\s\[]*\{\s*"(time|url|status|body|error|seconds|note|hints)"\s*:`)

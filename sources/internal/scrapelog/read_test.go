@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"stormtop/sources/internal/dialect"
+	"stormtop/sources/dialect"
 )
 
 // The shortcut for bodies must agree with encoding/json on all that it accepts.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // An entry is one line of a scrape log: a page, an error, a note or hints.

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // flushSpan is the most sample time that is held back.

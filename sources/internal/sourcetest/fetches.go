@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 func SameFetch(a, b page.Fetch) bool {

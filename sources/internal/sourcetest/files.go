@@ -4,18 +4,23 @@ package sourcetest
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
 
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/input"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/input"
+	"stormtop/sources/page"
 )
 
 var Noon = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
 
-func IncidentPath(name string) string { return "../../../testdata/incidents/" + name + ".jsonl.zst" }
+// IncidentPath holds from any package's folder.
+func IncidentPath(name string) string {
+	_, here, _, _ := runtime.Caller(0)
+	return filepath.Join(here, "../../../../testdata/incidents", name+".jsonl.zst")
+}
 
 // ReadInput returns all that an input holds.
 func ReadInput(path string) (fetches []page.Fetch, warnings []string, err error) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 type TransportFunc func(*http.Request) (*http.Response, error)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // A column is one series over time.

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"stormtop/internal/redact"
-	"stormtop/sources/internal/page"
-	"stormtop/sources/internal/stamp"
+	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 )
 
 var (

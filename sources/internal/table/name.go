@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"stormtop/internal/redact"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 // A meaning is a series of vLLM's and the names that people give it. The first is the one that messages offer.

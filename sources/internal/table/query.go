@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"stormtop/sources/internal/stamp"
+	"stormtop/sources/stamp"
 )
 
 var isQueryResult = regexp.MustCompile(`^[\s\[]*\{(?s:.{0,200})"(resultType"\s*:|result"\s*:\s*\[|metric"\s*:\s*\{)`)

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"time"
 
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 // A Set joins tables. The zero value is ready.

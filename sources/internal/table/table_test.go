@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
+	"stormtop/sources/page"
 )
 
 var noon = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)

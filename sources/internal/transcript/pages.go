@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"stormtop/sources/internal/dialect"
+	"stormtop/sources/dialect"
 	"stormtop/sources/internal/lines"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // A savedPage is one page of a turn, without its comments.

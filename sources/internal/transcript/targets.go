@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"stormtop/metrics"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/page"
 )
 
 // A Roster works out which target each saved page came from, since pages do not say.

@@ -15,8 +15,8 @@ import (
 	"stormtop/internal/redact"
 	"stormtop/metrics"
 	"stormtop/sources/internal/lines"
-	"stormtop/sources/internal/page"
-	"stormtop/sources/internal/stamp"
+	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 )
 
 // A Turn is what one pass of `while :; do date; curl URL; sleep 5; done`

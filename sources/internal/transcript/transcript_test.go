@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"stormtop/sources/internal/dialect"
-	"stormtop/sources/internal/page"
+	"stormtop/sources/dialect"
 	"stormtop/sources/internal/sourcetest"
 	"stormtop/sources/internal/transcript"
+	"stormtop/sources/page"
 )
 
 func TestCurlLoops(t *testing.T) {

@@ -13,7 +13,9 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
-	"stormtop/sources"
+	"stormtop/sources/dialect"
+	"stormtop/sources/input"
+	"stormtop/sources/stamp"
 	"stormtop/ui/internal/view"
 )
 
@@ -22,7 +24,7 @@ const loop = "loop-envoy-timeout"
 // roundsOf reads a recorded incident.
 func roundsOf(tb testing.TB, incident string) (rounds []metrics.Round) {
 	tb.Helper()
-	in, err := sources.Open("../../../testdata/incidents/" + incident + ".jsonl.zst")
+	in, err := input.Open("../../../testdata/incidents/" + incident + ".jsonl.zst")
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -31,7 +33,7 @@ func roundsOf(tb testing.TB, incident string) (rounds []metrics.Round) {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		rounds = append(rounds, assembler.Add(fetch.Reading())...)
+		rounds = append(rounds, assembler.Add(dialect.Read(fetch))...)
 	}
 	return append(rounds, assembler.Flush()...)
 }
@@ -87,7 +89,7 @@ type session struct {
 
 func newSession(tb testing.TB, options Options) session {
 	tb.Helper()
-	options.SeriesBehind, options.ParseTime = sources.SeriesBehind, sources.ParseTime
+	options.SeriesBehind, options.ParseTime = dialect.SeriesBehind, stamp.Parse
 	d, err := New(options)
 	if err != nil {
 		tb.Fatal(err)

@@ -1,0 +1,54 @@
+package callerlog
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"stormtop/sources/accesslog"
+	"stormtop/sources/internal/follow"
+)
+
+// Find returns the most lately written of the logs that match patterns and end
+// with requests for inference. locked is one that may be such a log, but cannot be read.
+func Find(patterns []string, options accesslog.Options, now time.Time) (found, locked string) {
+	parser, err := accesslog.NewParser(options)
+	if err != nil {
+		return "", ""
+	}
+	latest := now.Add(-24 * time.Hour)
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(pattern) // a pattern that is wrong matches nothing
+		for _, path := range paths {
+			info, err := os.Stat(path)
+			if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || !info.ModTime().After(latest) {
+				continue
+			}
+			switch infers, err := endsWithInference(path, parser); {
+			case infers:
+				found, latest = path, info.ModTime()
+			case errors.Is(err, fs.ErrPermission):
+				locked = path
+			}
+		}
+	}
+	return found, locked
+}
+
+func endsWithInference(path string, parser *accesslog.Parser) (infers bool, err error) {
+	file, err := follow.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	if err := file.SkipOld(time.Time{}, 256<<10, func(string) time.Time { return time.Time{} }); err != nil {
+		return false, err
+	}
+	err = file.Drain(func(text string) {
+		l, ok := parser.Parse(text)
+		infers = infers || ok && l.Path != ""
+	})
+	return infers, err
+}

@@ -1,0 +1,56 @@
+package dialect
+
+import (
+	"strings"
+
+	"stormtop/metrics"
+	"stormtop/sources/page"
+)
+
+// SwitchesOf, followed by a proxy's target, is the target of the page of its switches.
+const SwitchesOf = "switches:"
+
+const switchSeries = "stormtop_switch"
+
+// SwitchSeries is how a switch appears on that page. Its Was is either its Value or unknown.
+func SwitchSeries(s metrics.Switch) page.Series {
+	undo := "remove"
+	if metrics.Known(s.Was) {
+		undo = "restore"
+	}
+	series := page.Series{Name: switchSeries}
+	for _, l := range [][2]string{{"at", s.At}, {"caller", s.Caller}, {"key", s.Key}, {"kind", string(s.Kind)}, {"route", s.Route}, {"undo", undo}} {
+		if l[1] != "" {
+			series.Labels = append(series.Labels, page.Label{Name: l[0], Value: strings.ToValidUTF8(l[1], "?")})
+		}
+	}
+	return series
+}
+
+// switchesPage is the dialect of that page.
+type switchesPage struct{}
+
+func (switchesPage) name() string { return "switches" }
+
+func (switchesPage) behind([]metrics.Role, []metrics.Distribution) []string { return nil }
+
+func (switchesPage) bind(p rows) page.Reader {
+	if !p.has(switchSeries) {
+		return nil
+	}
+	return func(values []float64, into *metrics.Reading) {
+		// With no target, no round waits for this page and no verdict depends on it.
+		proxy := strings.TrimPrefix(into.Target, SwitchesOf)
+		into.Target = ""
+		for i, r := range p {
+			s := metrics.Switch{
+				Target: proxy, Kind: metrics.SwitchKind(r.Label("kind")), At: r.Label("at"), Key: r.Label("key"),
+				Route: r.Label("route"), Caller: r.Label("caller"), Value: values[i], Was: metrics.Unknown(),
+			}
+			if r.Label("undo") == "restore" {
+				s.Was = s.Value
+			}
+			into.Switches = append(into.Switches, s)
+		}
+	}
+}

@@ -1,0 +1,138 @@
+// Package input opens files and folders, tells their forms, and yields their fetches in time order.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"stormtop/sources/accesslog"
+	"stormtop/sources/internal/table"
+	"stormtop/sources/page"
+)
+
+// An Input is saved fetches, in any of the forms that people have: a recording,
+// a scrape log, a saved page, the output of a date and curl loop, or a folder of
+// those. The form is recognised from the content.
+type Input struct {
+	// Warn, if set, is told of each part that is damaged and skipped.
+	Warn func(message string)
+
+	// Columns says what tables hold under the headings that are its keys.
+	Columns map[string]string
+	// Log says how access logs are read, if not in the usual way.
+	Log accesslog.Options
+
+	named      []namedPath
+	read, size atomic.Int64
+	warnings   int
+}
+
+// A namedPath is a file, a folder or a pipe.
+type namedPath struct {
+	path     string
+	modified time.Time
+	mode     fs.FileMode
+	size     int64
+}
+
+const maxWarnings = 10
+
+// errStopped unwinds a decoder when no more fetches are wanted.
+var errStopped = errors.New("stopped")
+
+var errNoSamples = errors.New("there are no samples in it")
+
+// Open finds the files and folders at paths; "-" is standard input.
+// Nothing is held open outside a loop over [Input.Fetches].
+func Open(paths ...string) (*Input, error) {
+	in := new(Input)
+	for i, path := range paths {
+		if beside, isNotes := strings.CutSuffix(path, notesEnding); slices.Contains(paths[:i], path) || isNotes && slices.Contains(paths, beside) {
+			continue
+		}
+		if path == "-" {
+			in.named = append(in.named, namedPath{path, time.Now(), fs.ModeNamedPipe, 0})
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		}
+		in.named = append(in.named, namedPath{path, info.ModTime(), info.Mode(), info.Size()})
+		in.size.Add(info.Size())
+	}
+	return in, nil
+}
+
+// Progress is the bytes read so far and in all; total is 0 for a pipe. Any
+// goroutine may call it.
+func (in *Input) Progress() (done, total int64) { return in.read.Load(), in.size.Load() }
+
+// Fetches reads the input from its start. An error, such as that it holds no
+// sample, is the last thing yielded.
+func (in *Input) Fetches() iter.Seq2[page.Fetch, error] {
+	return func(yield func(page.Fetch, error) bool) {
+		if err := table.CheckColumns(in.Columns); err != nil {
+			yield(page.Fetch{}, err)
+			return
+		}
+		in.read.Store(0)
+		in.warnings = 0
+		sampled := false
+		read := in.readMerged
+		if len(in.named) == 1 && !in.named[0].mode.IsDir() {
+			file := in.file(in.named[0].path, filepath.Base(in.named[0].path), in.named[0].modified)
+			read = func(emit func(page.Fetch) error) error { return inTimeOrder(file.readAlone, emit, file.warn) }
+		}
+		err := withNotes(in.notes(), read, func(f page.Fetch) error {
+			sampled = sampled || f.Target != ""
+			if !yield(f, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err == nil && !sampled {
+			err = errNoSamples
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			if len(in.named) == 1 {
+				err = fmt.Errorf("%s: %w", displayName(in.named[0].path), err)
+			}
+			yield(page.Fetch{}, err)
+		}
+	}
+}
+
+func (in *Input) file(path, name string, modified time.Time) savedFile {
+	return savedFile{path: path, name: name, modified: modified, read: &in.read, columns: in.Columns, log: in.Log, warn: func(message string) {
+		in.warnings++
+		switch {
+		case in.Warn == nil:
+		case in.warnings <= maxWarnings:
+			in.Warn(displayName(path) + ": " + message)
+		case in.warnings == maxWarnings+1:
+			in.Warn("further warnings are not shown")
+		}
+	}}
+}
+
+// displayName quotes a name that has anything unprintable in it.
+func displayName(path string) string {
+	switch {
+	case path == "-":
+		return "standard input"
+	case !strconv.CanBackquote(path) || strings.ContainsFunc(path, unicode.IsControl):
+		return strconv.Quote(path)
+	}
+	return path
+}
