@@ -208,3 +208,19 @@ func BenchmarkMargin(b *testing.B) {
 		NewPool(h100(), Change{}).Quick().LargestSurge(17, PlausibleSeconds, sdk)
 	}
 }
+
+// Twice the capacity for ten minutes leaves ten minutes of work, whether or not anyone gives up.
+func TestASurgeThatLeavesLongWaitsIsNotFine(t *testing.T) {
+	profile := h100()
+	profile.Slots = 16
+	pool := NewPool(profile, Change{})
+	capacity := pool.Capacity().Value
+	s := Scenario{Before: capacity / 2, Rate: capacity / 2, Surge: Surge{Rate: 2 * capacity, Seconds: 600}, Callers: Callers{Timeout: 1800, Attempts: 1}}
+	r := pool.Try(s)
+	if near(t, "the longest wait", r.LongestWait.Value, 600, 0.2); r.Outcome != Heals || r.FailedShare.Value > 0 {
+		t.Errorf("%+v", r)
+	}
+	if s.Surge.Rate = 0.7 * capacity; pool.Try(s).Outcome != Fine {
+		t.Errorf("a surge that fits: %+v", pool.Try(s))
+	}
+}

@@ -74,9 +74,9 @@ func Ask(profile *Profile, q Question, seen, rate float64, callers Callers) *Ans
 func (p *Pool) patiently(rate float64) Result {
 	fits := share(p.guesses, func(m model) bool { return rate < m.capacity() })
 	if rate >= p.likeliest.capacity() {
-		return Result{Outcome: Overloaded, RecoveryChance: fits, Seconds: Watched, FailedShare: stats.Absent()}
+		return Result{Outcome: Overloaded, RecoveryChance: fits, Seconds: Watched, FailedShare: stats.Absent(), LongestWait: stats.Absent()}
 	}
-	return Result{Outcome: Fine, RecoveryChance: fits, Seconds: Watched}
+	return Result{Outcome: Fine, RecoveryChance: fits, Seconds: Watched, LongestWait: stats.Absent()}
 }
 
 // size plans each replica alone, since they seldom share a queue.

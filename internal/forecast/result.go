@@ -11,6 +11,8 @@ import (
 const (
 	// Watched is the seconds from a change over which failures are counted. Healing is told from the last fifth.
 	Watched = 100
+	// LongWait is the seconds in a queue that no caller would call fine, whatever its timeout.
+	LongWait = 60
 	// tail is the share of runs beyond each end of a range, which thus holds the truth four times in five.
 	tail = 0.1
 	// fullEffort is the attempts that one result may simulate, about a tenth of a second.
@@ -76,8 +78,8 @@ type Outcome uint8
 // The outcomes.
 const (
 	Untold     Outcome = iota // the scenario is too large to simulate
-	Fine                      // few calls fail
-	Heals                     // many do, and then it is well again
+	Fine                      // few calls fail, and none waits long
+	Heals                     // many fail or some wait long, and then it is well again
 	Fails                     // many go on failing, though retries are not the cause
 	Loops                     // first tries alone would fit, but retries keep it down
 	Overloaded                // first tries alone do not fit
@@ -94,6 +96,7 @@ type Result struct {
 	RecoveryChance float64        // that it is well in the end
 	Seconds        float64        // Watched, or more for a long surge
 	FailedShare    stats.Estimate // of the calls that start in those seconds, however late they fail
+	LongestWait    stats.Estimate // seconds before one of them that was answered started
 	HealChance     float64        // that most calls in the last 20 of them succeed at the first try
 }
 
@@ -105,15 +108,16 @@ func (p *Pool) Try(s Scenario) Result {
 		LoopChance:     share(runs, func(e ending) bool { return e.outcome == Loops }),
 		Seconds:        s.watched(),
 		FailedShare:    spread(runs, func(e ending) float64 { return e.failedShare }),
+		LongestWait:    spread(runs, func(e ending) float64 { return e.longestWait }),
 		HealChance:     share(runs, func(e ending) bool { return e.healed }),
 		RecoveryChance: share(runs, func(e ending) bool { return e.outcome <= Heals }),
 	}
 }
 
 type ending struct {
-	outcome     Outcome
-	failedShare float64
-	healed      bool
+	outcome                  Outcome
+	failedShare, longestWait float64
+	healed                   bool
 }
 
 func (s Scenario) watched() float64 {
@@ -142,13 +146,13 @@ func (m *model) try(s Scenario, seed int) ending {
 	final := min(max(last, 2*tuning.Few/(s.Rate*m.share)), (settled-s.Surge.Seconds)/2)
 	spans, calm := m.play(s, seed, s.end(), nil,
 		span{to: watched}, span{from: watched - last, to: watched}, span{from: settled - final, to: settled}, span{to: max(s.Surge.Seconds, last)})
-	e := ending{outcome: Heals, failedShare: spans[0].failedShare(), healed: spans[1].well()}
+	e := ending{outcome: Heals, failedShare: spans[0].failedShare(), longestWait: spans[0].longestWait, healed: spans[1].well()}
 	// A timeout that cuts many answers on an idle engine fails calls with no help from a surge.
 	patient := m.service()*m.answers.quantile(tuning.Most) < s.Timeout
 	switch capacity, well := m.capacity(), calm || spans[2].well(); {
 	case s.Rate >= capacity:
 		e.outcome = Overloaded
-	case well && max(e.failedShare, spans[3].failedShare()) < tuning.Failing:
+	case well && max(e.failedShare, spans[3].failedShare()) < tuning.Failing && e.longestWait < LongWait:
 		e.outcome = Fine
 	case well:
 	case patient && s.Rate*float64(s.Attempts) >= capacity && s.Attempts > 1:

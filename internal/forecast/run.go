@@ -54,6 +54,7 @@ type span struct {
 	from, to                   float64
 	calls, firstTries, answers float64
 	lost                       float64 // calls that have used up their attempts
+	longestWait                float64 // from a call's first try until the one that was answered started
 }
 
 func (s *span) holds(t float64) bool { return s.from <= t && t < s.to }
@@ -217,6 +218,7 @@ func (r *run) finish(attempt *request, t float64) {
 	}
 	for i := range r.spans {
 		if s := &r.spans[i]; s.holds(attempt.call.start) {
+			s.longestWait = max(s.longestWait, attempt.admitted-attempt.call.start)
 			if s.answers++; attempt.try == 1 {
 				s.firstTries++
 			}

@@ -65,6 +65,7 @@ func answer(a *forecast.Answer) Section {
 	s.add(true, "Outcome", a.Outcome.String(), outcome(a))
 	s.add(a.FailedShare.Known() && metrics.Known(a.Timeout), "Calls that fail", about(a.FailedShare.Value, format.Share),
 		ranged(a.FailedShare, format.Share, "of those in the first "+format.Seconds(a.Seconds)))
+	s.add(a.Surge.Seconds > 0 && a.LongestWait.Known(), "Longest wait", about(a.LongestWait.Value, format.Seconds), ranged(a.LongestWait, format.Seconds, "before an answered call starts"))
 	var steady, spare string
 	if a.Surge.Seconds > 0 {
 		steady = "without the surge"
@@ -87,12 +88,16 @@ func answer(a *forecast.Answer) Section {
 
 func outcome(a *forecast.Answer) string {
 	text := [...]string{
-		forecast.Untold: "it was not simulated", forecast.Fine: "it keeps up", forecast.Heals: "calls fail, and then it is well again",
+		forecast.Untold: "it was not simulated", forecast.Fine: "few calls fail, and none waits a minute", forecast.Heals: "calls fail, and then it is well again",
 		forecast.Fails: "answers take longer than callers wait", forecast.Loops: "first tries would fit, but retries keep it down",
 		forecast.Overloaded: "more calls come than it can serve",
 	}[a.Outcome]
-	if a.Outcome == forecast.Heals && a.HealChance < 0.5 {
+	switch {
+	case a.Outcome != forecast.Heals:
+	case a.HealChance < 0.5:
 		text = "calls fail, and still do after " + format.Seconds(a.Seconds)
+	case a.LongestWait.Value >= forecast.LongWait:
+		text = "calls wait up to " + format.Seconds(a.LongestWait.Value) + ", and then it is well again"
 	}
 	if tenths := math.Round(10 * a.RecoveryChance); tenths > 0 && tenths < 10 {
 		text += fmt.Sprintf("; %.0f in 10 runs end well", tenths)

@@ -30,7 +30,7 @@ func AnswerObject(a *forecast.Answer) map[string]any {
 	o := object{
 		"rate_per_s": number(a.Rate), "callers": callersObject(a.Callers), "outcome": a.Outcome.String(), "watched_s": a.Seconds,
 		"surge": nil, "heals": nil, "heal_chance": nil, "fixes": fixObjects(a.Fixes),
-	}.with("failed_call_share", a.FailedShare)
+	}.with("failed_call_share", a.FailedShare).with("longest_wait_s", a.LongestWait)
 	if a.Surge.Seconds > 0 && a.Outcome != forecast.Untold {
 		o["surge"] = object{"rate_per_s": number(max(a.Surge.Rate, a.Rate)), "slowdown": number(max(1, a.Surge.Slowdown)), "length_s": number(a.Surge.Seconds)}
 		o["heals"], o["heal_chance"] = a.HealChance > 0.5, number(a.HealChance)
