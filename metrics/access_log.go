@@ -124,7 +124,7 @@ func (l *accessLog) describe(seconds float64) (all []Caller, seesAll bool) {
 			continue
 		}
 		out := Caller{
-			Name: c.Name, Unnamed: c.Unnamed, Counts: c.Counts, Timeout: Unknown(), Tries: Unknown(), Waiting: Unknown(),
+			Name: c.Name, Unnamed: c.Unnamed, Counts: c.Counts, Uncounted: c.Uncounted, Timeout: Unknown(), Tries: Unknown(), Waiting: Unknown(),
 			Attempts: w.Rate(ledger.Attempts), Refused: w.Rate(ledger.Attempts) - w.Rate(ledger.Offered),
 			Calls: Unknown(), GivenUp: Unknown(), ExecutionsPerCall: Unknown(), FailedShare: 1 - min(1, w.Per(ledger.Successes, ledger.Attempts)),
 		}

@@ -2,9 +2,10 @@ package metrics
 
 // A Caller is the traffic under one name in an access log. Any number may be unknown.
 type Caller struct {
-	Name    string // the caller chose it, so it is outside text
-	Unnamed bool   // Name is ours: the sum of the light callers, or the pseudonym of an address
-	Counts  bool   // its attempts carry the SDK's retry count
+	Name      string // the caller chose it, so it is outside text
+	Unnamed   bool   // no switch would know it by Name, which is a pseudonym or the sum of the light callers
+	Counts    bool   // its attempts carry the SDK's retry count
+	Uncounted bool   // its resends are known to carry none
 
 	Calls, Attempts, Refused float64 // a second; Attempts includes Refused
 	ExecutionsPerCall        float64
@@ -36,9 +37,9 @@ func (p *Pool) Culprit() *Caller {
 
 // CallerTotals are what an access log has shown of one caller so far.
 type CallerTotals struct {
-	Name            string
-	Unnamed, Counts bool // as in Caller
-	Matchable       bool // its resends would be found
+	Name                       string
+	Unnamed, Counts, Uncounted bool // as in Caller
+	Matchable                  bool // its resends would be found
 
 	Attempts, Resends, Refused, RefusedResends float64 // lines; the last are part of each of the others
 	Answered, GivenUp                          float64 // calls that were answered in time, and those whose last try was not

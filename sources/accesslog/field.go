@@ -21,11 +21,14 @@ const (
 	upstream
 	bodySize
 	wholeSize // with the headers
+	someSize  // the request's or the answer's
+	answerSize
 	agent
 	forwarded
 	peer
 	peerAndPort // with no brackets around an IPv6 address
 	retry
+	guessedRetry // in a capture
 	timeout
 	captures // HAProxy's
 	named    // what the user said names a caller
@@ -50,7 +53,9 @@ var spellings = map[field]string{
 	flags:       "response_flags",
 	termination: "termination_state",
 	upstream:    "upstream_addr",
-	bodySize:    "bytes_received content_length size",
+	bodySize:    "bytes_received content_length",
+	someSize:    "size",
+	answerSize:  "body_bytes_sent bytes_sent",
 	wholeSize:   "request_length bytes_uploaded",
 	agent:       "user_agent useragent agent",
 	forwarded:   "x_forwarded_for forwarded_for xff",
@@ -75,7 +80,7 @@ var fieldsByName = func() map[string]field {
 var haproxyNames = map[string]string{
 	"tr": "start", "t": "start", "trl": "start", "trg": "start", "Tl": "start", "T": "start", "Ta": "duration", "Tt": "duration",
 	"r": "request", "HM": "method", "HP": "path", "HPO": "path", "HU": "path", "ST": "status", "ts": "termination_state", "tsc": "termination_state",
-	"U": "bytes_uploaded", "ci": "client_ip", "ci:%cp": "client_addr", "hr": "captures",
+	"U": "bytes_uploaded", "B": "bytes_sent", "ci": "client_ip", "ci:%cp": "client_addr", "hr": "captures",
 }
 
 // plain spells X-Team, $http_x_team and "x-team" alike.

@@ -9,15 +9,20 @@ type Line struct {
 	Product    string    // such as "Envoy"
 	Start, End time.Time // Start is zero if the log has no duration
 	Coarse     bool      // the times are in whole seconds
+	Zoneless   bool      // they were taken to be in this machine's zone
 
-	Caller  string // the user agent, or the field that the user named; may be empty
-	Address string // without its port; may be empty
-	Path    string // without its query
-	Size    int64  // of the request, in bytes; negative if it is not logged
+	Caller   string // the user agent, or the field that the user named; may be empty, or hold a secret
+	StandsIn bool   // Caller is the user agent, for lack of that field
+	Address  string // without its port; may be empty
+	Path     string // without its query
+	Size     int64  // of the request, in bytes; negative if it is not logged
 
 	Status  int
-	Left    bool    // the caller closed before the end
-	Refused bool    // the proxy answered by itself, and sent nothing upstream
-	Retry   int     // the SDK's count, from 0; negative if it is not logged or not sent
-	Timeout float64 // the SDK's, in seconds; zero likewise
+	Left    bool // the caller closed before the end
+	Refused bool // the proxy answered by itself, and sent nothing upstream
+
+	HasRetry bool    // the log has a place for the SDK's count
+	Guessed  bool    // only that place says what the number is
+	Retry    int     // the SDK's count, from 0; negative if it is not logged or not sent
+	Timeout  float64 // the SDK's, in seconds; zero likewise
 }

@@ -1,15 +1,12 @@
 package accesslog
 
 import (
-	"fmt"
-	"hash/maphash"
 	"regexp"
 	"strconv"
 	"strings"
-)
 
-// private matches the names of fields that can hold a credential, a person's name, a query or a prompt.
-var private = regexp.MustCompile(`authoriz|key|token|secret|passw|cookie|session|jwt|user$|user_?name|mail|^request$|ur[il]|path|refer|^arg|query|body|^capture`)
+	"stormtop/internal/redact"
+)
 
 // escapes are how nginx and HAProxy write the bytes that would break their lines.
 var escapes = map[string]*regexp.Regexp{
@@ -22,16 +19,13 @@ var escapes = map[string]*regexp.Regexp{
 type namer struct {
 	field   string // the plain name of the field that the user chose
 	capture int    // its place among HAProxy's captures, from 1
-	private bool
-	seed    maphash.Seed // never saved, so that a pseudonym cannot be traced back
 }
 
 func newNamer(name string) namer {
-	n := namer{field: "user_agent", seed: maphash.MakeSeed()}
+	n := namer{field: "user_agent"}
 	if name != "" {
 		n.field = plain(name)
 	}
-	n.private = private.MatchString(n.field)
 	if place, ok := strings.CutPrefix(n.field, "capture"); ok {
 		n.capture, _ = strconv.Atoi(place)
 	}
@@ -51,13 +45,11 @@ func (n *namer) name(l *Line, r *record) {
 		l.Address = address(r[peer])
 	case f == peer || f == forwarded:
 	case f == agent || chosen == "":
-		l.Caller = unescape(r[agent], l.Product)
-	case n.private:
-		l.Caller, l.Address = fmt.Sprintf("%s-%08x", n.field, uint32(maphash.String(n.seed, chosen))), ""
+		l.Caller, l.StandsIn = unescape(r[agent], l.Product), f != agent
 	case firstAddress(chosen) != "":
 		l.Address = firstAddress(chosen)
 	default:
-		l.Caller, l.Address = unescape(chosen, l.Product), ""
+		l.Caller, l.Address = redact.Caller(n.field, unescape(chosen, l.Product)), ""
 	}
 }
 

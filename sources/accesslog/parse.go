@@ -26,8 +26,10 @@ type Parser struct {
 	templates []template
 	json      bool
 	namer     namer
+	captures  captureReader
 	prefix    int  // words before the last line that was read
 	hadName   bool // some line has had the field that names callers
+	vagueSize bool // some line has had a size that could not be used
 }
 
 // NewParser fails if the format cannot be used.
@@ -144,6 +146,11 @@ func (p *Parser) parseJSON(text string) (Line, bool) {
 	default:
 		return Line{}, false
 	}
+	// In JSON "size" is usually the answer's, unless it comes with the other documented keys.
+	p.vagueSize = p.vagueSize || r[someSize] != "" && r[bodySize]+r[wholeSize]+r[retry] == ""
+	if r[retry] == "" {
+		r[someSize] = ""
+	}
 	return p.line(&r, product)
 }
 
@@ -154,7 +161,7 @@ func (p *Parser) set(r *record, key, value string) {
 
 func (p *Parser) line(r *record, product string) (Line, bool) {
 	if r[captures] != "" {
-		r.spreadCaptures(p.namer.capture)
+		p.captures.spread(r, p.namer.capture)
 	}
 	hasName := r[named] != ""
 	l, ok := r.line(product)
@@ -167,6 +174,9 @@ func (p *Parser) line(r *record, product string) (Line, bool) {
 
 // LacksName reports whether no line so far has had the field that the user named.
 func (p *Parser) LacksName() bool { return p.namer.isField() && !p.hadName }
+
+// LacksSize reports whether lines have had a size that may be the answer's, and no other.
+func (p *Parser) LacksSize() bool { return p.vagueSize }
 
 // Written is the time by which a line was certainly in the log, unless the proxy buffers it.
 func (l *Line) Written() time.Time {

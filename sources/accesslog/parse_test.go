@@ -12,10 +12,10 @@ var noon = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
 func init() { time.Local = time.UTC } // HAProxy's times have no zone
 
 const (
-	envoyLine   = `[2026-12-25T12:00:00.250Z] "POST /v1/chat/completions?api-key=hidden HTTP/1.1" 0 DC 1805 0 4000 - "10.0.0.7, 10.9.9.9" "evals" "-" "llm" "10.1.0.1:8000"`
-	nginxLine   = `10.0.0.7 - ann [25/Dec/2026:13:00:04 +0100] "POST /v1/chat/completions?api-key=hidden HTTP/1.1" 499 0 "http://hidden/" "evals"`
-	haproxyLine = `10.0.0.7:40000 [25/Dec/2026:12:00:00.250] api llm/e0 0/0/0/-1/4000 400 0 - - CH-- 1/1/0/0/0 0/0 "POST /v1/chat/completions?api-key=hidden HTTP/1.1"`
-	uvicornLine = `(APIServer pid=7) INFO:     10.0.0.7:40000 - "POST /v1/chat/completions?api-key=hidden HTTP/1.1" 200 OK`
+	envoyLine   = `[2026-12-25T12:00:00.250Z] "POST /v1/chat/completions?api-key=swordfish HTTP/1.1" 0 DC 1805 0 4000 - "10.0.0.7, 10.9.9.9" "evals" "-" "llm" "10.1.0.1:8000"`
+	nginxLine   = `10.0.0.7 - ann [25/Dec/2026:13:00:04 +0100] "POST /v1/chat/completions?api-key=swordfish HTTP/1.1" 499 0 "http://swordfish/" "evals"`
+	haproxyLine = `10.0.0.7:40000 [25/Dec/2026:12:00:00.250] api llm/e0 0/0/0/-1/4000 400 0 - - CH-- 1/1/0/0/0 0/0 "POST /v1/chat/completions?api-key=swordfish HTTP/1.1"`
+	uvicornLine = `(APIServer pid=7) INFO:     10.0.0.7:40000 - "POST /v1/chat/completions?api-key=swordfish HTTP/1.1" 200 OK`
 )
 
 func captured(captures string) string {
@@ -68,11 +68,16 @@ var examples = []struct {
 	{"nginx's escapes", Options{}, strings.Replace(nginxLine, "evals", `a\x22b`, 1), `nginx to=4 coarse a"b@10.0.0.7 499 left`},
 	{"ingress-nginx", Options{}, nginxLine + " 2100 4.000 [llm-8000] [] 10.1.0.1:8000, 10.1.0.2:8000 0, 0 1.0, 3.0 502, - id", "ingress-nginx from=0 to=4 coarse evals@10.0.0.7 size=2100 499 left"},
 	{"ingress-nginx refuses", Options{}, strings.Replace(nginxLine, "499", "503", 1) + " 300 0.020 [llm-8000] [] - - - - id end=1798200004.250 took=0.020 size=1805 retry=0 timeout=-",
-		"ingress-nginx from=4.23 to=4.25 evals@10.0.0.7 size=1805 503 refused retry=0"},
+		"ingress-nginx from=4.23 to=4.25 evals@10.0.0.7 size=300 503 refused retry=0"},
 	{"HAProxy", Options{}, haproxyLine, "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
 	{"HAProxy in syslog", Options{}, "Dec  5 12:00:04 lb haproxy[12]: " + strings.Replace(haproxyLine, "10.0.0.7", "fd00::7", 1), "HAProxy from=0.25 to=4.25 @fd00::7 400 left"},
 	{"HAProxy with headers", Options{}, captured("{a#7Cb c|1|4|1805} {text/plain}"), "HAProxy from=0.25 to=4.25 a|b c@10.0.0.7 size=1805 400 left retry=1 timeout=4"},
-	{"HAProxy with other headers", Options{}, captured("{Bearer hidden|llm}"), "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
+	{"HAProxy with other headers", Options{}, captured("{Bearer swordfish|llm}"), "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
+	{"HAProxy with four others", Options{}, captured("{Bearer swordfish|640|llm.example.com|10.0.0.9}"), "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
+	{"HAProxy with a length second", Options{}, captured("{evals|640||443}"), "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
+	{"a size that is the answer's", Options{}, nginxLine + " size=0", "nginx to=4 coarse evals@10.0.0.7 499 left"},
+	{"a size in JSON", Options{}, `{"msec":"1798200004.250","request":"POST /v1/chat/completions HTTP/1.1","status":200,"size":700}`, "nginx to=4.25 @ 200"},
+	{"a size beside a length", Options{}, `{"msec":"1798200004.250","request":"POST /v1/chat/completions HTTP/1.1","status":200,"size":700,"request_length":2100}`, "nginx to=4.25 @ size=2100 200"},
 	{"HAProxy and HTTP/2", Options{}, strings.Replace(haproxyLine, "POST ", "POST https://llm", 1), "HAProxy from=0.25 to=4.25 @10.0.0.7 400 left"},
 	{"uvicorn", Options{}, uvicornLine, "uvicorn @10.0.0.7 200"},
 	{"uvicorn in a pod's file", Options{}, "2026-12-25T12:00:04.5Z stdout F " + uvicornLine, "uvicorn to=4.5 @10.0.0.7 200"},
@@ -122,19 +127,27 @@ func TestExamples(t *testing.T) {
 
 func TestPrivateFieldsBecomePseudonyms(t *testing.T) {
 	for field, line := range map[string]string{
-		"authorization": envoyLine + " authorization=hidden",
-		"x-api-key":     envoyLine + " x_api_key=hidden",
-		"remote_user":   strings.Replace(nginxLine, "ann", "hidden", 1),
+		"authorization": envoyLine + " authorization=swordfish",
+		"x-api-key":     envoyLine + " x_api_key=swordfish",
+		"remote_user":   strings.Replace(nginxLine, "ann", "swordfish", 1),
 		"request":       nginxLine,
-		"capture1":      captured("{Bearer hidden}"),
+		"capture1":      captured("{Bearer swordfish}"),
 	} {
 		p := parserOf(t, Options{Caller: field})
 		first, _ := p.Parse(line)
 		again, _ := p.Parse(line)
-		other, _ := p.Parse(strings.ReplaceAll(line, "hidden", "other"))
-		later, _ := parserOf(t, Options{Caller: field}).Parse(line)
-		if strings.Contains(describe(first), "hidden") || first.Caller != again.Caller || first.Caller == other.Caller || first.Caller == later.Caller {
-			t.Errorf("%s gives %q, then %q; another value gives %q, and another run %q", field, first.Caller, again.Caller, other.Caller, later.Caller)
+		other, _ := p.Parse(strings.ReplaceAll(line, "swordfish", "other"))
+		if strings.Contains(describe(first), "swordfish") || first.Caller != again.Caller || first.Caller == other.Caller {
+			t.Errorf("%s gives %q, then %q; another value gives %q", field, first.Caller, again.Caller, other.Caller)
+		}
+	}
+}
+
+func TestOtherCapturesDoNotPassByChance(t *testing.T) {
+	p := parserOf(t, Options{})
+	for _, captures := range []string{"{a|640|llm|443}", "{b|7||443}"} {
+		if l, _ := p.Parse(captured(captures)); l.Caller != "" || l.Retry >= 0 {
+			t.Errorf("%s gives %s", captures, describe(l))
 		}
 	}
 }

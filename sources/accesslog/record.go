@@ -34,20 +34,6 @@ func (r *record) set(f field, isNamed bool, value string) {
 	}
 }
 
-// spreadCaptures reads HAProxy's {agent|retry|timeout|size}. Captures have no
-// names, so any others are used only by the place that the user gives.
-func (r *record) spreadCaptures(namedPlace int) {
-	parts := strings.Split(strings.Trim(r[captures], "{}"), "|")
-	if namedPlace > 0 && namedPlace <= len(parts) {
-		r.set(ignored, true, parts[namedPlace-1])
-	}
-	isText := func(part string) bool { return strings.Trim(part, "0123456789.") != "" }
-	// An SDK with no timeout sends a word for it.
-	if len(parts) >= 4 && !isText(parts[1]) && !isText(parts[3]) {
-		r[agent], r[retry], r[timeout], r[bodySize] = parts[0], parts[1], parts[2], parts[3]
-	}
-}
-
 // line returns false if the record is no request.
 func (r *record) line(product string) (l Line, ok bool) {
 	// Text before a line, or another line glued to half of one, ends up in these.
@@ -60,6 +46,7 @@ func (r *record) line(product string) (l Line, ok bool) {
 		return l, false
 	}
 	upstreamLogged := r[upstream] != ""
+	l.HasRetry, l.Guessed = r[retry]+r[guessedRetry] != "", r[retry] == "" && r[guessedRetry] != ""
 	for f, text := range r {
 		if text == "-" {
 			r[f] = ""
@@ -69,10 +56,10 @@ func (r *record) line(product string) (l Line, ok bool) {
 		return l, false
 	}
 	l.Status, l.Path = max(l.Status, 0), r.inferencePath()
-	if size, ok := number(cmp.Or(r[bodySize], r[wholeSize]), 1<<40); ok {
+	if size, ok := number(r.requestSize(), 1<<40); ok {
 		l.Size = int64(size)
 	}
-	if count, ok := number(r[retry], 1000); ok {
+	if count, ok := number(cmp.Or(r[retry], r[guessedRetry]), 1000); ok {
 		l.Retry = int(count)
 	}
 	l.Timeout, _ = number(r[timeout], longestRequest.Seconds())
@@ -82,6 +69,14 @@ func (r *record) line(product string) (l Line, ok bool) {
 	l.Address = cmp.Or(firstAddress(r[forwarded]), address(r[peer]))
 	r.outcome(&l, upstreamLogged)
 	return l, true
+}
+
+// requestSize believes a bare size= last, and not if it is the answer's.
+func (r *record) requestSize() string {
+	if known := cmp.Or(r[bodySize], r[wholeSize]); known != "" || r[someSize] == r[answerSize] {
+		return known
+	}
+	return r[someSize]
 }
 
 func (r *record) outcome(l *Line, upstreamLogged bool) {
@@ -139,7 +134,7 @@ func (r *record) times(l *Line) bool {
 		return true
 	}
 	at, coarse, ok := timeOf(when)
-	l.End, l.Coarse = at, coarse
+	l.End, l.Coarse, l.Zoneless = at, coarse, isZoneless(when)
 	switch {
 	case !timed:
 		return ok && text == ""
@@ -159,10 +154,10 @@ func timeOf(text string) (at time.Time, coarse, ok bool) {
 		if at, err = time.Parse(time.RFC3339, text); err != nil {
 			at, err = time.Parse("2006-01-02T15:04:05-0700", text)
 		}
-	case len(text) > 19 && text[2] == '/' && strings.Contains(text, " "):
-		at, err = time.Parse("02/Jan/2006:15:04:05 -0700", text)
+	case isZoneless(text):
+		at, err = time.ParseInLocation("02/Jan/2006:15:04:05", text, time.Local)
 	case len(text) > 19 && text[2] == '/':
-		at, err = time.ParseInLocation("02/Jan/2006:15:04:05", text, time.Local) // HAProxy gives no zone
+		at, err = time.Parse("02/Jan/2006:15:04:05 -0700", text)
 	default:
 		since, _ := number(text, 4e12)
 		if since > 1e12 {
@@ -171,6 +166,11 @@ func timeOf(text string) (at time.Time, coarse, ok bool) {
 		at = time.UnixMilli(int64(math.Round(since * 1000)))
 	}
 	return at.UTC(), !strings.Contains(text, "."), err == nil && at.Year() > 2000 && at.Year() < 2200
+}
+
+// isZoneless reports whether a time is spelt as HAProxy's is.
+func isZoneless(text string) bool {
+	return len(text) > 19 && text[2] == '/' && !strings.Contains(text, " ")
 }
 
 // number reads one from 0 to most.

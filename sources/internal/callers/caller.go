@@ -19,8 +19,9 @@ const (
 	Timeout               // in seconds; zero if unknown
 	Tries                 // the most that a call has lately made
 	Evidence              // 0 if resends could not be seen, 1 if by the matcher, 2 if by the SDK's count
-	Unnamed               // 1 if the name is not the caller's own
+	Unnamed               // 1 if no switch would know the caller by its name
 	Waiting               // requests that have had no byte of an answer yet; only sockets show them
+	Uncounted             // 1 if the log would show a retry count, and its resends carry none
 
 	numbers
 )
@@ -31,7 +32,7 @@ var Series = [numbers]string{
 	"stormtop_caller_refused_resends_total", "stormtop_caller_answered_total", "stormtop_caller_given_up_total",
 	"stormtop_caller_seconds_total",
 	"stormtop_caller_timeout_seconds", "stormtop_caller_tries", "stormtop_caller_evidence", "stormtop_caller_unnamed",
-	"stormtop_caller_waiting",
+	"stormtop_caller_waiting", "stormtop_caller_uncounted",
 }
 
 // A caller is the totals under one name, and its habits, which are fading sums.
@@ -40,8 +41,11 @@ type caller struct {
 	unnamed   bool
 	values    [numbers]float64
 
-	weight, counted, matchable float64     // lines, and those with a retry count or with a size and a start
-	bad, resent                float64     // lines that ended badly, and resends
+	weight, counted, matchable float64 // lines, and those with a retry count or with a size and a start
+	bad, resent                float64 // lines that ended badly, and resends
+	matched                    float64 // resends that only the matcher found
+	guessed, paired            float64 // lines with a guessed count above 0, and those that could repeat another
+	logsCount                  bool
 	tries                      [16]float64 // lines, by how many tries came before
 	givenUp                    [16]float64 // calls that were taken for given up after so many earlier tries
 	toldTimeout                float64
@@ -54,18 +58,8 @@ func (c *caller) add(l *accesslog.Line, recent *recentAttempts, key uint64) {
 	if !l.Start.IsZero() {
 		took = max(0, l.End.Sub(l.Start).Seconds())
 	}
-	bad, before := endedBadly(l), max(0, l.Retry)
-	if l.Retry >= 0 {
-		c.counted++
-	}
-	if l.Size > 0 && !l.Start.IsZero() && !l.Refused {
-		c.matchable++
-		// An application may retry around its SDK, whose count then starts again.
-		if matched := c.match(l, bad, recent, key); before == 0 {
-			before = matched
-		}
-	}
-
+	bad := endedBadly(l)
+	before := c.triesBefore(*l, bad, recent, key)
 	before = min(before, len(c.tries)-1)
 	c.weight++
 	c.values[Attempts]++
@@ -97,6 +91,31 @@ func (c *caller) add(l *accesslog.Line, recent *recentAttempts, key uint64) {
 	} else {
 		c.values[Seconds] += took
 	}
+}
+
+// triesBefore goes by the SDK's count, or else by the matcher. A guessed count could be
+// any small number, so it must first have agreed with the matcher.
+func (c *caller) triesBefore(l accesslog.Line, bad bool, recent *recentAttempts, key uint64) int {
+	guess := l.Guessed && l.Retry > 0
+	if guess && (c.paired < linesToJoin || c.paired < 2*(c.guessed-c.paired)) {
+		l.Retry = -1
+	}
+	if c.logsCount = l.HasRetry; l.Retry >= 0 {
+		c.counted++
+	}
+	if l.Size <= 0 || l.Start.IsZero() || l.Refused {
+		return max(0, l.Retry)
+	}
+	c.matchable++
+	// An application may retry around its SDK, whose count then starts again.
+	matched, paired := c.match(&l, bad, recent, key)
+	if guess {
+		if c.guessed++; paired {
+			c.paired++
+		}
+	}
+	c.matched += float64(min(1, matched))
+	return max(l.Retry, matched)
 }
 
 // endedBadly reports whether an SDK would try again.
@@ -137,9 +156,13 @@ func (c *caller) conclude() {
 		}
 	}
 
-	c.values[Evidence], c.values[Unnamed] = 0, 0
+	c.values[Evidence], c.values[Unnamed], c.values[Uncounted] = 0, 0, 0
+	// A gateway's own SDK says 0 on every try, whatever its callers repeat.
+	if c.logsCount && c.matched > max(linesToJoin, c.resent-c.matched) {
+		c.values[Uncounted] = 1
+	}
 	switch {
-	case c.counted > c.weight/2:
+	case c.counted > c.weight/2 && c.values[Uncounted] == 0:
 		c.values[Evidence] = 2
 	case c.close.believed || c.drain.believed || c.matchable > c.weight/2 && c.close.control < c.matchable/10:
 		c.values[Evidence] = 1
@@ -150,7 +173,7 @@ func (c *caller) conclude() {
 }
 
 func (c *caller) fade(keep float64) {
-	for _, sum := range [...]*float64{&c.weight, &c.counted, &c.matchable, &c.bad, &c.resent, &c.left, &c.stay, &c.staySquared} {
+	for _, sum := range [...]*float64{&c.weight, &c.counted, &c.matchable, &c.bad, &c.resent, &c.matched, &c.guessed, &c.paired, &c.left, &c.stay, &c.staySquared} {
 		*sum *= keep
 	}
 	for i := range c.tries {

@@ -65,8 +65,9 @@ type rule struct {
 	believed         bool
 }
 
-// match returns how many tries came before the line, as far as a believed rule shows.
-func (m *matcher) match(l *accesslog.Line, bad bool, recent *recentAttempts, key uint64) (before int) {
+// match returns how many tries came before the line, as far as a believed rule shows,
+// and whether it could repeat an earlier line at all.
+func (m *matcher) match(l *accesslog.Line, bad bool, recent *recentAttempts, key uint64) (before int, paired bool) {
 	this := attempt{start: float64(l.Start.UnixMilli()) / 1e3, end: float64(l.End.UnixMilli()) / 1e3, bad: bad}
 	slack := 0.05 // a proxy logs the close a moment after the caller made it
 	if l.Coarse {
@@ -103,7 +104,7 @@ func (m *matcher) match(l *accesslog.Line, bad bool, recent *recentAttempts, key
 		}
 	}
 	recent.add(key, same, this)
-	return before
+	return before, first != nil
 }
 
 func (m *matcher) countGap(seconds float64) {

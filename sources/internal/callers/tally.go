@@ -3,16 +3,13 @@
 package callers
 
 import (
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"stormtop/internal/redact"
 	"stormtop/sources/accesslog"
 	"stormtop/sources/page"
 )
@@ -28,13 +25,11 @@ const (
 	memory = 120.0
 	// longestName is in bytes.
 	longestName = 128
-	restName    = "others"
 )
 
 // A Tally counts the lines of one log.
 type Tally struct {
 	target string
-	secret []byte // makes addresses pseudonyms, and is never stored
 	seed   maphash.Seed
 
 	callers []*caller // the first is the rest
@@ -50,8 +45,8 @@ type Tally struct {
 // New returns the Tally whose fetches have the given target.
 func New(target string) *Tally {
 	return &Tally{
-		target: target, secret: []byte(rand.Text()), seed: maphash.MakeSeed(),
-		callers: []*caller{{name: restName, unnamed: true}}, byName: map[string]*caller{},
+		target: target, seed: maphash.MakeSeed(),
+		callers: []*caller{{name: page.Rest, unnamed: true}}, byName: map[string]*caller{},
 	}
 }
 
@@ -85,15 +80,14 @@ func (t *Tally) callerOf(l *accesslog.Line) *caller {
 	seen := &t.sketch[maphash.String(t.seed, name)%sketchSize]
 	*seen, t.average = *seen+1, t.average+1.0/sketchSize
 	weight := float64(*seen - 2*t.average)
-	if name == "" || name == restName || weight < linesToJoin-0.5 || !t.makeRoom(weight) {
+	if name == "" || name == page.Rest || weight < linesToJoin-0.5 || !t.makeRoom(weight) {
 		return t.callers[0]
 	}
-	c := &caller{key: strings.Clone(name), weight: weight, unnamed: l.Caller == ""}
-	if c.name = strings.ToValidUTF8(c.key, "?"); c.unnamed {
-		mac := hmac.New(sha256.New, t.secret)
-		mac.Write([]byte(name))
-		c.name = fmt.Sprintf("address-%x", mac.Sum(nil)[:3])
+	c := &caller{key: strings.Clone(name), weight: weight}
+	if c.name = redact.Name(c.key); l.Caller == "" {
+		c.name = redact.Address(c.key)
 	}
+	c.unnamed = l.StandsIn || redact.IsPseudonym(c.name)
 	*seen, t.byName[c.key], t.callers, t.layout = 0, c, append(t.callers, c), nil
 	return c
 }

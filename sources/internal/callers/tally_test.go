@@ -90,6 +90,38 @@ func TestChanceMatchesAreNotBelieved(t *testing.T) {
 	}
 }
 
+func TestARetryCountIsBelievedOnlyAsFarAsItCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		client
+		count               func(line, try int) int
+		guessed             bool
+		evidence, uncounted float64
+	}{
+		"a guess that agrees":          {client{tries: 3}, func(_, try int) int { return try }, true, 2, 0},
+		"a guess that is a priority":   {client{tries: 1}, func(line, _ int) int { return line % 3 }, true, 1, 0},
+		"a gateway that always says 0": {client{tries: 3}, func(int, int) int { return 0 }, false, 1, 1},
+	} {
+		c.sizes, c.timeout, c.counts = 5000, 6, true
+		lines, resends := c.lines()
+		for i := range lines {
+			lines[i].Retry, lines[i].HasRetry, lines[i].Guessed = c.count(i, lines[i].Retry), true, c.guessed
+		}
+		if got := tallied(lines)["evals"]; math.Abs(got[Resends]-resends) > 0.03*resends || got[Evidence] != c.evidence || got[Uncounted] != c.uncounted {
+			t.Errorf("%s: %v, want %v resends", name, got, resends)
+		}
+	}
+}
+
+func TestASecretInANameDoesNotLeave(t *testing.T) {
+	l := accesslog.Line{Caller: "sync/1.0 (key=swordfish)", End: at(1), Status: 200, Size: -1, Retry: -1}
+	all := tallied(slices.Repeat([]accesslog.Line{l}, 9))
+	for name, values := range all {
+		if len(all) != 2 || strings.Contains(name, "swordfish") || values[Unnamed] != 1 {
+			t.Errorf("%q of %d: %v", name, len(all), values)
+		}
+	}
+}
+
 func TestAFloodOfNamesHidesNoHeavyCallerAndNoAddressLeaves(t *testing.T) {
 	var lines []accesslog.Line
 	for i := range 200_000 {

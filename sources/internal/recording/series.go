@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 
+	"stormtop/internal/redact"
 	"stormtop/sources/page"
 )
 
@@ -85,7 +86,7 @@ func parseSeriesTable(inflated []byte) (all []page.Series, err error) {
 		for i := range s.Labels {
 			s.Labels[i] = page.Label{Name: word(1 + 2*i), Value: word(2 + 2*i)}
 		}
-		all = append(all, s)
+		all = append(all, s.RenameCaller(redact.Name)) // a file may hold names that were saved unchecked
 	}
 	if table.broken {
 		return nil, errMalformed
