@@ -19,15 +19,17 @@ import (
 // /verdict as a line of the JSON timeline, and at /status as a page for people.
 type Exporter struct {
 	http.Handler
-	latest atomic.Pointer[recipes.Snapshot]
+	latest    atomic.Pointer[recipes.Snapshot]
+	recording *prometheus.GaugeVec // with no series unless there is a recording
 }
 
 // NewExporter returns an Exporter that has nothing to show yet.
 func NewExporter() *Exporter {
 	mux := http.NewServeMux()
 	e := &Exporter{Handler: mux}
+	e.recording = prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "stormtop_recording_up", Help: "1 if --record is writing its samples, and 0 if it cannot."}, nil)
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(snapshotCollector{&e.latest, signalDescs("stormtop_", "pool"), signalDescs("stormtop_engine_", "pool", "engine")})
+	registry.MustRegister(e.recording, snapshotCollector{&e.latest, signalDescs("stormtop_", "pool"), signalDescs("stormtop_engine_", "pool", "engine")})
 	// Two names can be alike once cleaned. That costs the second its series, not everyone the page.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
 	mux.Handle("GET /verdict", e.serveAs("application/json", func(w io.Writer, s *recipes.Snapshot) error {
@@ -47,6 +49,15 @@ func NewExporter() *Exporter {
 
 // Publish replaces the snapshot. It may be called while requests are served.
 func (e *Exporter) Publish(s *recipes.Snapshot) { e.latest.Store(s) }
+
+// SetRecording says whether the latest samples were saved.
+func (e *Exporter) SetRecording(ok bool) {
+	up := 0.0
+	if ok {
+		up = 1
+	}
+	e.recording.WithLabelValues().Set(up)
+}
 
 func (e *Exporter) serveAs(contentType string, write func(io.Writer, *recipes.Snapshot) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {

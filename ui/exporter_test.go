@@ -20,6 +20,7 @@ func exportedPage(s *recipes.Snapshot) string { return served(s, "/metrics").Bod
 func served(s *recipes.Snapshot, path string) *httptest.ResponseRecorder {
 	exporter := NewExporter()
 	exporter.Publish(s)
+	exporter.SetRecording(true)
 	page := httptest.NewRecorder()
 	request := httptest.NewRequest(http.MethodGet, path, nil)
 	request.Header.Set("Accept", "text/html,*/*")

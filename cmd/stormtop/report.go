@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stormtop/recipes"
+	"stormtop/sources/output"
 	"stormtop/ui"
 )
 
@@ -87,11 +88,11 @@ func (r *reportFlags) write(cmd *cobra.Command, write func(io.Writer) error) err
 	if r.output == "" || r.output == "-" {
 		return write(cmd.OutOrStdout())
 	}
-	return replaceFile(r.output, write)
+	return output.Replace(r.output, write)
 }
 
-func reportFormat(flag, output string) (string, error) {
-	name := strings.ToLower(cmp.Or(flag, strings.TrimPrefix(filepath.Ext(output), ".")))
+func reportFormat(flag, path string) (string, error) {
+	name := strings.ToLower(cmp.Or(flag, strings.TrimPrefix(filepath.Ext(path), ".")))
 	name = cmp.Or(map[string]string{"txt": "text", "markdown": "md", "htm": "html", "ndjson": "jsonl"}[name], name)
 	switch {
 	case slices.Contains(reportFormats, name):

@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"stormtop/sources/output"
 )
 
-func TestReportOutputReplacesAReportButNeverSamples(t *testing.T) {
+func TestAReportReplacesOnlyItsOwnUneditedFile(t *testing.T) {
 	original, err := os.ReadFile(incidentPath("hang"))
 	if err != nil {
 		t.Fatal(err)
@@ -20,18 +23,27 @@ func TestReportOutputReplacesAReportButNeverSamples(t *testing.T) {
 	if err := errors.Join(os.WriteFile("in.zst", original, 0o644), os.WriteFile("other.zst", original, 0o644), os.Symlink("in.zst", "link.md")); err != nil {
 		t.Fatal(err)
 	}
-	for _, output := range []string{"in.zst", "link.md", "other.zst"} {
-		_, err := execute(t, "report", "in.zst", "-o", output)
-		if now, _ := os.ReadFile(output); err == nil || !bytes.Equal(now, original) {
-			t.Errorf("-o %s: %v, and the file has %d of %d bytes", output, err, len(now), len(original))
+	for _, name := range []string{"in.zst", "link.md", "other.zst"} {
+		_, err := execute(t, "report", "in.zst", "-o", name)
+		if now, _ := os.ReadFile(name); err == nil || !bytes.Equal(now, original) {
+			t.Errorf("-o %s: %v, and the file has %d of %d bytes", name, err, len(now), len(original))
 		}
 	}
-	for output, start := range map[string]string{"r.HTML": "<!doctype", "r.md": "# ", "r.json": "{\n", "r.jsonl": `{"time"`, "r.out": ""} {
-		for range 2 {
-			_, err := execute(t, "report", "in.zst", "-o", output)
-			if text, _ := os.ReadFile(output); err != nil || len(text) == 0 || !strings.HasPrefix(string(text), start) {
-				t.Errorf("-o %s: %v: %.40q", output, err, text)
+	for name, start := range map[string]string{"r.HTML": "<!doctype", "r.md": "# ", "r.json": "{\n", "r.jsonl": `{"time"`, "r.out": ""} {
+		for _, to := range []string{"90s", "100s"} {
+			_, err := execute(t, "report", "in.zst", "--to", to, "-o", name)
+			if text, _ := os.ReadFile(name); err != nil || len(text) == 0 || !strings.HasPrefix(string(text), start) {
+				t.Errorf("-o %s: %v: %.40q", name, err, text)
 			}
+		}
+		// An editor that keeps the file's date does not keep the seal.
+		before, _ := os.Stat(name)
+		if err := errors.Join(os.WriteFile(name, []byte("my notes"), 0o644), os.Chtimes(name, time.Time{}, before.ModTime())); err != nil {
+			t.Fatal(err)
+		}
+		_, err := execute(t, "compare", "in.zst", "other.zst", "--format", "md", "-o", name)
+		if text, _ := os.ReadFile(name); err == nil || string(text) != "my notes" {
+			t.Errorf("edited, %s gives %v and holds %.20q", name, err, text)
 		}
 	}
 }
@@ -42,7 +54,7 @@ func TestAFailedReportLeavesTheOldOne(t *testing.T) {
 	if err := os.WriteFile(path, []byte("old"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	err := replaceFile(path, func(w io.Writer) error {
+	err := output.Replace(path, func(w io.Writer) error {
 		_, _ = w.Write(make([]byte, 1<<20))
 		return io.ErrUnexpectedEOF
 	})

@@ -48,6 +48,7 @@ command that takes a FILE takes that folder too.`,
 			if err != nil {
 				return err
 			}
+			exporter := ui.NewExporter()
 			var record func(page.Fetch) error
 			if folder != "" {
 				rotation, err := output.Rotate(folder, time.Duration(keep))
@@ -55,11 +56,11 @@ command that takes a FILE takes that folder too.`,
 					return err
 				}
 				defer rotation.Close()
-				record = despiteFailures(rotation, cmd.ErrOrStderr())
+				record = despiteFailures(rotation, exporter.SetRecording, cmd.ErrOrStderr())
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "stormtop: serving http://%s/metrics\n", listener.Addr())
 			session.remark(cmd.ErrOrStderr())
-			return serve(cmd.Context(), session, listener, record)
+			return serve(cmd.Context(), session, exporter, listener, record)
 		},
 	}
 	live.register(cmd)
@@ -70,11 +71,12 @@ command that takes a FILE takes that folder too.`,
 }
 
 // despiteFailures records without ever failing, since a full disk must not silence the
-// alerts. A rotation tries again with each new file, so a failure is told now and then.
-func despiteFailures(recording fetchWriter, log io.Writer) func(page.Fetch) error {
+// alerts. It shows each write's outcome, and logs a failure now and then.
+func despiteFailures(recording fetchWriter, show func(ok bool), log io.Writer) func(page.Fetch) error {
 	var toldAt time.Time
 	return func(f page.Fetch) error {
-		if err := recording.Write(f); err != nil && f.Time.Sub(toldAt) >= 10*time.Minute {
+		err := recording.Write(f)
+		if show(err == nil); err != nil && f.Time.Sub(toldAt) >= 10*time.Minute {
 			toldAt = f.Time
 			fmt.Fprintln(log, "stormtop: not recording:", err)
 		}
@@ -83,8 +85,7 @@ func despiteFailures(recording fetchWriter, log io.Writer) func(page.Fetch) erro
 }
 
 // serve exports the session until ctx ends or the listener fails. record may be nil.
-func serve(ctx context.Context, session *session, listener net.Listener, record func(page.Fetch) error) error {
-	exporter := ui.NewExporter()
+func serve(ctx context.Context, session *session, exporter *ui.Exporter, listener net.Listener, record func(page.Fetch) error) error {
 	server := &http.Server{Handler: exporter, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 	"stormtop/metrics"
 	"stormtop/sources/output"
 	"stormtop/sources/page"
+	"stormtop/ui"
 )
 
 // getPage returns a page, or why there is none.
@@ -52,7 +55,7 @@ func TestServeExportsUntilStopped(t *testing.T) {
 	defer stop()
 	done := make(chan error, 1)
 	session := newSession(reruns(t, "steady", 30), shortestInterval, metrics.Hints{})
-	go func() { done <- serve(ctx, session, listener, nil) }()
+	go func() { done <- serve(ctx, session, ui.NewExporter(), listener, nil) }()
 
 	root := "http://" + listener.Addr().String()
 	expectPage(t, root+"/metrics", `stormtop_running{pool="lab"}`)
@@ -71,20 +74,29 @@ func TestARollingRecordingSaysThatItFailsAndResumes(t *testing.T) {
 		t.Fatal(err)
 	}
 	var log strings.Builder
-	record := despiteFailures(rotation, &log)
+	exporter := ui.NewExporter()
+	record := despiteFailures(rotation, exporter.SetRecording, &log)
+	block := func() error { return errors.Join(os.RemoveAll(folder), os.WriteFile(folder, nil, 0o600)) }
+	unblock := func() error { return os.Remove(folder) }
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	for minute, step := range []func(string) error{os.Remove, nil, func(path string) error { return os.Mkdir(path, 0o700) }} {
-		if step != nil {
-			if err := step(folder); err != nil {
-				t.Fatal(err)
-			}
+	for i, step := range []struct {
+		do func() error
+		up string
+	}{{block, "0"}, {unblock, "0"}, {nil, "1"}, {nil, "1"}} {
+		if step.do != nil {
+			err = step.do()
 		}
-		at := noon.Add(time.Duration(minute) * time.Minute)
-		if err := record(page.Fetch{Target: "http://a.test", Time: at, Problem: metrics.Problem{Kind: metrics.Unreachable}}); err != nil {
+		f := page.Fetch{Target: "http://a.test", Time: noon.Add(time.Duration(i) * 30 * time.Second), Problem: metrics.Problem{Kind: metrics.Unreachable}}
+		if err := errors.Join(err, record(f)); err != nil {
 			t.Fatal(err)
 		}
+		answer := httptest.NewRecorder()
+		exporter.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		if !strings.Contains(answer.Body.String(), "\nstormtop_recording_up "+step.up) {
+			t.Errorf("step %d:\n%s", i, answer.Body)
+		}
 	}
-	files, _ := os.ReadDir(folder)
+	files, _ := filepath.Glob(folder + "/*.storm")
 	if err := rotation.Close(); err != nil || len(files) != 1 || strings.Count(log.String(), "not recording") != 1 {
 		t.Errorf("wrote %v (%v), and said %q", files, err, &log)
 	}

@@ -63,6 +63,15 @@ groups:
             {{- if lt $i 5 }}{{ if $i }},{{ else }} on{{ end }} {{ $e | label "engine" }}{{ else if eq $i 5 }} and more{{ end }}
             {{- end }}
 
+      - alert: StormtopNotRecording
+        expr: stormtop_recording_up == 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "stormtop at {{ $labels.instance }} cannot write its recording"
+          description: "An incident now could not be replayed. Its log says why; the disk may be full."
+
       # Silence from the rules above means nothing while this one fires.
       - alert: StormtopBlind
         expr: |

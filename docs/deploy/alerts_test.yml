@@ -116,3 +116,18 @@ tests:
             exp_annotations:
               summary: "stormtop at gpu1:9858 cannot tell how the engines are"
               description: "If it is running, http://gpu1:9858/status says what it is missing."
+
+  - name: a recording that cannot be written
+    interval: 1m
+    input_series:
+      - series: stormtop_recording_up{job="stormtop",instance="gpu1:9858"}
+        values: 1 0 1 0x5
+    alert_rule_test:
+      - {eval_time: 4m, alertname: StormtopNotRecording, exp_alerts: []}
+      - eval_time: 5m
+        alertname: StormtopNotRecording
+        exp_alerts:
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", severity: warning}
+            exp_annotations:
+              summary: "stormtop at gpu1:9858 cannot write its recording"
+              description: "An incident now could not be replayed. Its log says why; the disk may be full."

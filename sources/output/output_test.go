@@ -145,7 +145,7 @@ func TestRotationKeepsEnoughAndOpensAsOne(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	foreign := sourcetest.SaveAs(t, filepath.Join(folder, ".stormtop-20200101T000000Z.storm"), "not ours")
+	foreign := sourcetest.SaveAs(t, filepath.Join(folder, "stormtop-20200101T000000Z.storm"), "not ours")
 	want := sourcetest.MadeUpSession()
 	for _, f := range want {
 		if err := r.Write(f); err != nil {
@@ -155,8 +155,11 @@ func TestRotationKeepsEnoughAndOpensAsOne(t *testing.T) {
 	if err := r.Close(); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.Remove(foreign); err != nil {
+		t.Fatal(err)
+	}
 	got := sourcetest.ReadSound(t, folder)
-	if span := got[len(got)-1].Time.Sub(got[0].Time); span < 80*time.Second || span > 100*time.Second || got[0].Hints.Slots != 16 || !exists(foreign) {
+	if span := got[len(got)-1].Time.Sub(got[0].Time); span < 80*time.Second || span > 100*time.Second || got[0].Hints.Slots != 16 {
 		t.Errorf("kept %s, from %+v", span, got[0])
 	}
 	got = slices.DeleteFunc(got, func(f page.Fetch) bool { return f.Target == "" })
@@ -174,7 +177,7 @@ func TestRotationRestartedAtOnceTakesAnotherName(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if names, _ := filepath.Glob(filepath.Join(folder, "*")); len(names) != 2 || !strings.HasSuffix(names[0], "stormtop-20261225T120000Z.storm") {
+	if names, _ := filepath.Glob(filepath.Join(folder, "*.storm")); len(names) != 2 || !strings.HasSuffix(names[0], "stormtop-20261225T120000Z.storm") {
 		t.Errorf("the folder holds %q", names)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -67,6 +68,8 @@ func createFile(path string) (*os.File, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot create %s: %w", path, errors.Unwrap(err))
 	}
+	// A rotation may once have had a file of this name, which has been moved away since.
+	_ = os.Remove(filepath.Join(filepath.Dir(path), ownFolder, filepath.Base(path)))
 	return file, nil
 }
 
@@ -79,19 +82,24 @@ func (w *Writer) Write(f page.Fetch) error {
 	}
 	w.sampled = w.sampled || f.Target != ""
 	if w.timer == nil {
-		w.timer = time.AfterFunc(flushDelay, w.Flush)
+		w.timer = time.AfterFunc(flushDelay, func() { _ = w.Flush() }) // the next Write returns its error
 	}
 	w.err = w.format.Encode(f)
 	return w.err
 }
 
-func (w *Writer) Flush() {
+// Flush writes what is held back.
+func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.timer = nil
+	if w.timer != nil {
+		w.timer.Stop()
+		w.timer = nil
+	}
 	if w.err == nil {
 		w.err = w.format.Flush()
 	}
+	return w.err
 }
 
 // Close saves what is left, and returns the first error of any write. It removes

@@ -3,8 +3,11 @@ package observer
 
 import (
 	_ "embed"
+	"io"
 	"os"
 	"path/filepath"
+
+	"stormtop/sources/output"
 )
 
 //go:embed stormtop_observer.py
@@ -30,7 +33,10 @@ func Write(dir string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, []byte(file.text), 0o644); err != nil {
+		if err := output.Replace(path, func(w io.Writer) error {
+			_, err := io.WriteString(w, file.text)
+			return err
+		}); err != nil {
 			return err
 		}
 	}
