@@ -3,6 +3,8 @@ package metrics
 import (
 	"slices"
 	"time"
+
+	"stormtop/internal/stats"
 )
 
 // A Switch is a setting of a proxy that can be changed while it runs. A kind
@@ -16,9 +18,12 @@ type Switch struct {
 	Route  string // of a cap
 	Caller string
 
-	Value float64   // a cap's limit, unknown if there is none; otherwise 1 for on and 0 for off
-	Was   float64   // the limit that an undo must set; unknown if removing the setting restores it
-	Since time.Time // when it last changed; zero while it is as it was first seen
+	Idle bool // a server that takes no calls now, such as a backup
+
+	Value   float64   // a cap's limit, unknown if there is none; otherwise 1 for on and 0 for off
+	Setting float64   // what to set so as to have it as it is now; unknown if that is to remove the setting
+	Was     float64   // its Setting before it was last tightened
+	Since   time.Time // when that was; zero if it has not been seen to
 }
 
 // A SwitchKind is what a switch does. Recordings store these strings.
@@ -36,46 +41,54 @@ const (
 	Unread   SwitchKind = "unread" // it could not be read
 )
 
-// A switchboard is every proxy's switches, now and as they were first seen.
-type switchboard struct{ now, first []Switch }
+// A switchboard is every proxy's switches, and the looser states that each has been tightened from.
+type switchboard struct {
+	now  []Switch
+	past map[string]map[switchID][]Switch // by proxy; the oldest first, and the present last
+}
+
+type switchID struct {
+	kind               SwitchKind
+	key, route, caller string
+}
 
 // take replaces one proxy's switches. Nodes share the list, so it is never written to.
 func (b *switchboard) take(read []Switch, at time.Time) {
-	ofProxy := func(s Switch) bool { return s.Target == read[0].Target }
-	known := slices.ContainsFunc(b.first, ofProxy)
-	switch unread := read[0].Kind == Unread; {
-	case unread && known: // one failed look changes nothing
+	proxy := read[0].Target
+	before, known := b.past[proxy]
+	if read[0].Kind == Unread && known { // one failed look changes nothing
 		return
-	case !unread && !known:
-		b.first = append(b.first, read...)
 	}
-	next := slices.DeleteFunc(slices.Clone(b.now), ofProxy)
+	b.now = slices.DeleteFunc(slices.Clone(b.now), func(s Switch) bool { return s.Target == proxy })
+	after := map[switchID][]Switch{}
 	for _, s := range read {
-		first, wasThere := s.in(b.first)
-		if wasThere {
-			s.Was = first.Was
+		id := switchID{s.Kind, s.Key, s.Route, s.Caller}
+		past := before[id]
+		if past == nil && known && s.Caller != "" { // a list has only those that it is on for
+			past = []Switch{{Setting: Unknown()}}
 		}
-		switch last, stays := s.in(b.now); {
-		case !known, wasThere && first.sameValue(s):
-		case stays && last.sameValue(s):
-			s.Since = last.Since
-		default:
-			s.Since = at
+		for len(past) > 0 && s.strictness() < past[len(past)-1].strictness() {
+			past = past[:len(past)-1]
 		}
-		next = append(next, s)
+		s.Was = Unknown()
+		if last := len(past) - 1; last >= 0 && s.strictness() == past[last].strictness() {
+			s.Was, s.Since, past = past[last].Was, past[last].Since, past[:last]
+		} else if last >= 0 {
+			s.Was, s.Since = past[last].Setting, at
+		}
+		after[id], b.now = append(past, s), append(b.now, s)
 	}
-	b.now = next
+	if b.past == nil {
+		b.past = map[string]map[switchID][]Switch{}
+	}
+	if read[0].Kind != Unread {
+		b.past[proxy] = after
+	}
 }
 
-func (s Switch) in(all []Switch) (Switch, bool) {
-	for _, o := range all {
-		if o.Target == s.Target && o.Kind == s.Kind && o.Key == s.Key && o.Route == s.Route && o.Caller == s.Caller {
-			return o, true
-		}
+func (s Switch) strictness() float64 {
+	if s.Kind == InFlightCap {
+		return stats.Or(1/(1+s.Value), 0)
 	}
-	return Switch{}, false
-}
-
-func (s Switch) sameValue(o Switch) bool {
-	return s.Value == o.Value || !Known(s.Value) && !Known(o.Value)
+	return stats.Or(s.Value, 0)
 }

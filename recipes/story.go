@@ -88,6 +88,7 @@ type Incident struct {
 	Explanation Explanation
 	ExplainedAt time.Time
 	Callers     []metrics.Caller // at that moment; none without an access log
+	CallersAt   time.Time
 
 	Ending Ending
 	Relief []Change // what had changed when it ended, besides the trigger passing

@@ -32,6 +32,7 @@ type incidentNarrator struct {
 	active    bool
 	last      storySample // the latest with a finding
 	peak      Moment
+	repeats   float64 // the most a second that a caller has made
 	endTally  tally
 	seenCalm  bool // since last
 	restarted time.Time
@@ -115,6 +116,9 @@ func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySam
 	}
 	if n.main == nil || ahead.whole.Severity > n.main.whole.Severity {
 		n.main = ahead
+	}
+	if c := pool.Culprit(); c != nil && pool.Retries.Source != 0 && c.Repeats() > n.repeats {
+		n.repeats, n.incident.Callers, n.incident.CallersAt = c.Repeats(), pool.Callers, s.Time
 	}
 	n.last, n.endTally, n.seenCalm = *sample, sample.tally, false
 	if queue := sample.signals[metrics.TotalQueueDepth]; pool.Queue.Congested() && queue > n.peak.Signals[metrics.TotalQueueDepth] {
@@ -206,7 +210,10 @@ func (n *incidentNarrator) explain(in *Incident) {
 		hints.ClientAttempts = int(math.Round(ratio))
 	}
 	plan := OutlinePlan(s.pool, hints, Goal{})
-	in.Margins, in.Callers, in.rerun = marginsOf(in, plan), s.pool.Callers, n.rerunOf(in, s.pool, plan.Attempts)
+	if in.Callers == nil {
+		in.Callers, in.CallersAt = s.pool.Callers, s.Time
+	}
+	in.Margins, in.rerun = marginsOf(in, plan), n.rerunOf(in, s.pool, plan.Attempts)
 }
 
 // marginsOf takes the plan of the pool as it was in the incident.

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 
 	"stormtop/metrics"
@@ -12,14 +13,19 @@ const SwitchesOf = "switches:"
 
 const switchSeries = "stormtop_switch"
 
-// SwitchSeries is how a switch appears on that page. Its Was is either its Value or unknown.
+// SwitchSeries is how a switch appears on that page.
 func SwitchSeries(s metrics.Switch) page.Series {
-	undo := "remove"
-	if metrics.Known(s.Was) {
+	idle, undo := "", "remove"
+	if s.Idle {
+		idle = "true"
+	}
+	if s.Setting == s.Value {
 		undo = "restore"
+	} else if metrics.Known(s.Setting) {
+		undo = strconv.FormatFloat(s.Setting, 'f', -1, 64)
 	}
 	series := page.Series{Name: switchSeries}
-	for _, l := range [][2]string{{"at", s.At}, {"caller", s.Caller}, {"key", s.Key}, {"kind", string(s.Kind)}, {"route", s.Route}, {"undo", undo}} {
+	for _, l := range [][2]string{{"at", s.At}, {"caller", s.Caller}, {"idle", idle}, {"key", s.Key}, {"kind", string(s.Kind)}, {"route", s.Route}, {"undo", undo}} {
 		if l[1] != "" {
 			series.Labels = append(series.Labels, page.Label{Name: l[0], Value: strings.ToValidUTF8(l[1], "?")})
 		}
@@ -45,10 +51,12 @@ func (switchesPage) bind(p rows) page.Reader {
 		for i, r := range p {
 			s := metrics.Switch{
 				Target: proxy, Kind: metrics.SwitchKind(r.Label("kind")), At: r.Label("at"), Key: r.Label("key"),
-				Route: r.Label("route"), Caller: r.Label("caller"), Value: values[i], Was: metrics.Unknown(),
+				Route: r.Label("route"), Caller: r.Label("caller"), Idle: r.Label("idle") != "", Value: values[i], Setting: metrics.Unknown(),
 			}
 			if r.Label("undo") == "restore" {
-				s.Was = s.Value
+				s.Setting = s.Value
+			} else if setting, err := strconv.ParseFloat(r.Label("undo"), 64); err == nil {
+				s.Setting = setting
 			}
 			into.Switches = append(into.Switches, s)
 		}

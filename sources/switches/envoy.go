@@ -6,18 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"stormtop/metrics"
 	"stormtop/sources/scrape"
 )
 
-// allResendsKey is the runtime key of the fault filter that refuses every resend.
-const allResendsKey = "refuse.resends"
+// The runtime keys of Envoy's own retries, and of the fault filter that refuses every resend.
+const ownRetriesKey, allResendsKey = "upstream.use_retry", "refuse.resends"
 
 var (
 	callerKey  = regexp.MustCompile(`^fault\.http\.(.+)\.(\d?)\.abort\.abort_percent$`)
@@ -29,7 +31,7 @@ type envoy struct {
 	header, admin string
 
 	perCaller, allResends bool
-	values                map[string]float64 // as last read; the switches change only with them or the configuration
+	runtime               []byte // as last read; the switches change only with it or the configuration
 	switches              []metrics.Switch
 }
 
@@ -51,84 +53,100 @@ func (e *envoy) configure(ctx context.Context) error {
 }
 
 func (e *envoy) read(ctx context.Context) ([]metrics.Switch, error) {
-	values, layers, err := e.runtime(ctx)
-	if err != nil || e.values != nil && maps.Equal(values, e.values) {
-		return e.switches, err
+	text, err := e.target.Get(ctx, e.admin+"/runtime")
+	if err != nil {
+		return nil, fmt.Errorf("/runtime: %w", err)
+	} else if e.runtime != nil && bytes.Equal(text, e.runtime) {
+		return e.switches, nil
+	}
+	var r runtime
+	if json.Unmarshal(text, &r) != nil {
+		return nil, errors.New("/runtime is not Envoy's")
 	}
 	e.switches = nil
-	if e.writable(ctx, layers) {
+	if r.admin = e.adminLayer(ctx, r.Layers); r.admin >= 0 {
 		clusters, err := e.target.Get(ctx, e.admin+"/clusters")
 		if err != nil {
 			return nil, fmt.Errorf("/clusters: %w", err)
 		}
-		e.switches = append(e.refusals(values), e.caps(values, clusters)...)
+		e.switches = append(e.refusals(r), e.caps(r, clusters)...)
 	}
-	e.values = values
+	e.runtime = bytes.Clone(text)
 	return e.switches, nil
 }
 
-// runtime gives the overrides that are numbers, and the names of the layers.
-func (e *envoy) runtime(ctx context.Context) (values map[string]float64, layers []string, err error) {
-	text, err := e.target.Get(ctx, e.admin+"/runtime")
-	if err != nil {
-		return nil, nil, fmt.Errorf("/runtime: %w", err)
+// A runtime is the overrides in each of Envoy's layers. A later layer wins.
+type runtime struct {
+	Layers  []string
+	Entries map[string]struct {
+		Values []string `json:"layer_values"`
+		Final  string   `json:"final_value"`
 	}
-	var state struct {
-		Layers  []string
-		Entries map[string]struct {
-			Value string `json:"final_value"`
-		}
-	}
-	if json.Unmarshal(text, &state) != nil {
-		return nil, nil, errors.New("/runtime is not Envoy's")
-	}
-	values = map[string]float64{}
-	for key, entry := range state.Entries {
-		if value, err := strconv.ParseFloat(entry.Value, 64); err == nil && metrics.Known(value) {
-			values[key] = value
-		}
-	}
-	return values, state.Layers, nil
+	admin int // the layer that commands write to
 }
 
-// writable reports whether there is an admin layer, which may have any name.
-func (e *envoy) writable(ctx context.Context, layers []string) bool {
-	if len(layers) == 0 || slices.Contains(layers, "admin") {
-		return len(layers) > 0
+func number(text string) float64 {
+	if value, err := strconv.ParseFloat(text, 64); err == nil {
+		return value
+	}
+	return metrics.Unknown()
+}
+
+func (r runtime) value(key string) float64 { return number(r.Entries[key].Final) }
+
+// setting returns the switch with the admin layer's value for its key. It returns none if
+// a command would be overruled by a later layer, or could not put that value back.
+func (r runtime) setting(s metrics.Switch, key string) []metrics.Switch {
+	values := r.Entries[key].Values
+	if r.admin < len(values) {
+		s.Setting = number(values[r.admin])
+		if strings.Join(values[r.admin+1:], "") != "" || values[r.admin] != "" && s.Setting != math.Round(s.Setting) {
+			return nil
+		}
+	}
+	return []metrics.Switch{s}
+}
+
+// adminLayer is the place of that layer, which may have any name, or negative if there is none.
+func (e *envoy) adminLayer(ctx context.Context, layers []string) int {
+	if at := slices.Index(layers, "admin"); at >= 0 || len(layers) == 0 {
+		return at
 	}
 	dump, _ := e.target.Get(ctx, e.admin+"/config_dump?mask=bootstrap.layered_runtime")
-	return bytes.Contains(dump, []byte(`"admin_layer": {`))
+	for _, layer := range gjson.GetBytes(dump, "configs.0.bootstrap.layered_runtime.layers").Array() {
+		if layer.Get("admin_layer").Exists() {
+			return slices.Index(layers, layer.Get("name").Str)
+		}
+	}
+	return -1
 }
 
-func (e *envoy) refusals(values map[string]float64) []metrics.Switch {
-	retries, set := values["upstream.use_retry"]
-	all := []metrics.Switch{found(metrics.OwnRetriesOff, e.admin, "", set && retries == 0)}
+func (e *envoy) refusals(r runtime) []metrics.Switch {
+	all := r.setting(found(metrics.OwnRetriesOff, e.admin, "", r.value(ownRetriesKey) == 0), ownRetriesKey)
 	if e.allResends {
-		all = append(all, found(metrics.AllResends, e.admin, allResendsKey, values[allResendsKey] > 0))
+		all = append(all, r.setting(found(metrics.AllResends, e.admin, allResendsKey, r.value(allResendsKey) > 0), allResendsKey)...)
 	}
 	if !e.perCaller {
 		return all
 	}
-	callers := map[string][]string{} // by the retry count that is refused
-	for key, percent := range values {
-		if m := callerKey.FindStringSubmatch(key); m != nil && percent > 0 {
-			callers[m[2]] = append(callers[m[2]], m[1])
+	var resends, calls []string
+	for key := range r.Entries {
+		switch m := callerKey.FindStringSubmatch(key); {
+		case m == nil || !(r.value(key) > 0):
+		case m[2] > "0":
+			resends = append(resends, m[1])
+		default:
+			calls = append(calls, m[1])
 		}
 	}
-	return slices.Concat(all,
-		listing(metrics.CallerResends, e.admin, "", callers["1"]),
-		listing(metrics.CallerCalls, e.admin, "0", callers["0"]),
-		listing(metrics.CallerCalls, e.admin, "", callers[""])[1:])
+	return slices.Concat(all, listing(metrics.CallerResends, e.admin, "", resends), listing(metrics.CallerCalls, e.admin, "", calls))
 }
 
-func (e *envoy) caps(values map[string]float64, clusters []byte) (all []metrics.Switch) {
+func (e *envoy) caps(r runtime, clusters []byte) (all []metrics.Switch) {
 	for _, m := range clusterCap.FindAllSubmatch(clusters, -1) {
-		s := metrics.Switch{Kind: metrics.InFlightCap, At: e.admin, Route: string(m[1]), Was: metrics.Unknown()}
-		s.Value, _ = strconv.ParseFloat(string(m[2]), 64) // digits
-		if _, overridden := values["circuit_breakers."+s.Route+".default.max_requests"]; overridden {
-			s.Was = s.Value
-		}
-		all = append(all, s)
+		s := found(metrics.InFlightCap, e.admin, "", false)
+		s.Route, s.Value = string(m[1]), number(string(m[2]))
+		all = append(all, r.setting(s, "circuit_breakers."+s.Route+".default.max_requests")...)
 	}
 	slices.SortFunc(all, func(a, b metrics.Switch) int { return strings.Compare(a.Route, b.Route) })
 	return all

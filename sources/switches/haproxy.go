@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"stormtop/metrics"
@@ -17,6 +16,7 @@ type haproxy struct {
 	header, socket            string
 	resends, caps             string // the files that list callers
 	ownRetries, allResendsOff string // the files in which a word turns something off
+	dynamic                   bool   // with minconn a cap may not hold, and its undo may change minconn too
 }
 
 func (h *haproxy) configure(context.Context) error {
@@ -26,6 +26,7 @@ func (h *haproxy) configure(context.Context) error {
 	h.caps = firstMatch(`\(`+h.header+`\),map_str_int\((\S*caps\.map),`, text)
 	h.ownRetries = firstMatch(`str\(retries\)\s+-m\s+str\s+-f\s+(\S+)`, text)
 	h.allResendsOff = firstMatch(`str\(resends\)\s+-m\s+str\s+-f\s+(\S+)`, text)
+	h.dynamic = firstMatch(`\s(minconn)\s`, text) != ""
 	return err
 }
 
@@ -55,6 +56,9 @@ func (h *haproxy) read(ctx context.Context) (all []metrics.Switch, err error) {
 			all = append(all, listing(list.kind, h.socket, list.file, entries)...)
 		}
 	}
+	if h.dynamic {
+		return all, nil
+	}
 	return append(all, h.serverCaps(servers)...), nil
 }
 
@@ -78,15 +82,19 @@ func (h *haproxy) entries(ctx context.Context, what, file string) (keys []string
 }
 
 func (h *haproxy) serverCaps(stat string) (all []metrics.Switch) {
-	const backend, server, limit = 0, 1, 6 // columns, whose order HAProxy keeps
-	for line := range strings.Lines(stat) {
-		if row := strings.SplitN(line, ",", limit+2); len(row) > limit && line[0] != '#' {
-			s := metrics.Switch{Kind: metrics.InFlightCap, At: h.socket, Route: row[backend], Key: row[server], Value: metrics.Unknown()}
-			if most, _ := strconv.Atoi(row[limit]); most > 0 {
-				s.Value = float64(most)
+	const backend, server, limit, status, weight, backup = 0, 1, 6, 17, 18, 20 // columns, whose order HAProxy keeps
+	working := map[string]bool{}                                               // the backends that have a server at work
+	for _, backups := range []string{"0", "1"} {
+		for line := range strings.Lines(stat) {
+			row := strings.Split(line, ",")
+			if len(row) <= backup || row[backup] != backups {
+				continue
 			}
-			s.Was = s.Value
-			all = append(all, s)
+			s := found(metrics.InFlightCap, h.socket, row[server], false)
+			s.Route, s.Value = row[backend], number(strings.TrimLeft(row[limit], "0"))
+			up := strings.HasPrefix(row[status], "UP") || row[status] == "no check"
+			s.Setting, s.Idle = s.Value, !up || row[weight] == "0" || backups == "1" && working[s.Route]
+			working[s.Route], all = working[s.Route] || !s.Idle, append(all, s)
 		}
 	}
 	return all

@@ -5,12 +5,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"stormtop/metrics"
 )
 
-// mapKey matches the entries whose value is neither empty nor 0.
-var mapKey = regexp.MustCompile(`(?m)^\s*(?:"([^"]+)"|([^"\s]+))[ \t]+(?:"[^"\n]+"|[^"\s0]\S*)\s*;`)
+// mapEntry matches a key, quoted or not, and its value.
+var mapEntry = regexp.MustCompile(`(?:^|[\s;])["']?((?:[^"'\s;][^"';\n]*?)?[^"'\s;])["']?[ \t]+("[^"\n]*"|'[^'\n]*'|[^"'\s;]+)\s*;`)
 
 // nginx has no way to ask what it has loaded, so its map files stand for that.
 type nginx struct {
@@ -21,8 +22,9 @@ type nginx struct {
 func (n *nginx) configure(context.Context) error {
 	file, text, err := n.config("nginx", "-c", "/etc/nginx/nginx.conf", "listen")
 	mapFile := func(name string) string {
-		if path := firstMatch(`\bmap\s+\$http_`+n.header+`\s+\S+\s*\{\s*include\s+(\S*`+name+`\.map)\s*;`, text); path != "" {
-			return under(filepath.Dir(file), path)
+		m := regexp.MustCompile(`\bmap\s+\$http_` + n.header + `\s+(\$\w+)\s*\{\s*include\s+(\S*` + name + `\.map)\s*;`).FindStringSubmatch(text)
+		if m != nil && strings.Count(text, m[1]) > 1 && strings.Contains(text, "429") { // a map that nothing uses refuses nobody
+			return under(filepath.Dir(file), m[2])
 		}
 		return ""
 	}
@@ -39,15 +41,24 @@ func (n *nginx) read(context.Context) (all []metrics.Switch, err error) {
 		if err != nil {
 			return nil, err
 		}
-		var callers []string
-		for _, m := range mapKey.FindAllStringSubmatch(text, -1) {
-			callers = append(callers, m[1]+m[2])
-		}
-		everyone, kind := slices.Contains(callers, "default"), metrics.CallerCalls
+		kind, everyone := metrics.CallerCalls, []metrics.Switch(nil)
 		if i == 0 {
-			all, kind = append(all, found(metrics.AllResends, n.file, file, everyone)), metrics.CallerResends
+			kind, everyone = metrics.CallerResends, []metrics.Switch{found(metrics.AllResends, n.file, file, false)}
 		}
-		all = append(all, listing(kind, n.file, file, slices.DeleteFunc(callers, func(c string) bool { return c == "default" }))...)
+		listed := listing(kind, n.file, file, nil)
+		for _, m := range mapEntry.FindAllStringSubmatch(text, -1) {
+			value := strings.Trim(m[2], `"'`)
+			s := found(kind, n.file, file, value != "" && value != "0")
+			switch s.Caller = m[1]; {
+			case s.Caller != "default":
+				listed = append(listed, s)
+			case s.Value == 0: // a command would have to replace it, and could not put it back
+				everyone = nil
+			case everyone != nil:
+				everyone[0].Value = 1
+			}
+		}
+		all = slices.Concat(all, everyone, listed)
 	}
 	return all, nil
 }

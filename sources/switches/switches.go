@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"stormtop/internal/redact"
 	"stormtop/metrics"
 	"stormtop/sources/dialect"
 	"stormtop/sources/page"
@@ -39,7 +40,8 @@ type proxy interface {
 // A Source follows the switches of one target. It is not safe for concurrent use.
 type Source struct {
 	target    *scrape.Target
-	header    string // a pattern
+	field     string // that names callers
+	header    string // the same as a pattern
 	processes fs.FS  // as in /proc
 
 	next, nextConfig time.Time
@@ -51,7 +53,7 @@ type Source struct {
 // A switch for one caller counts only if it goes by the header that names callers in the log.
 func Of(target *scrape.Target, header string) *Source {
 	words := regexp.MustCompile(`[a-zA-Z0-9]+`).FindAllString(cmp.Or(header, "user-agent"), -1)
-	return &Source{target: target, header: "(?i:" + strings.Join(words, "[-_]") + ")", processes: os.DirFS("/proc")}
+	return &Source{target: target, field: header, header: "(?i:" + strings.Join(words, "[-_]") + ")", processes: os.DirFS("/proc")}
 }
 
 // After emits the switches if they are due, given the target's latest page.
@@ -111,6 +113,9 @@ func (s *Source) proxyFor(product string) proxy {
 func (s *Source) page(all []metrics.Switch, now time.Time) page.Fetch {
 	series, values := make([]page.Series, len(all)), make([]float64, len(all))
 	for i, one := range all {
+		if one.Caller != "" { // as the log names it, since a list may hold keys
+			one.Caller = redact.Caller(s.field, one.Caller)
+		}
 		series[i], values[i] = dialect.SwitchSeries(one), one.Value
 	}
 	if s.layout == nil || !slices.EqualFunc(series, s.layout.Series, page.SameSeries) {
@@ -121,7 +126,7 @@ func (s *Source) page(all []metrics.Switch, now time.Time) page.Fetch {
 
 // found is a switch that is on or off.
 func found(kind metrics.SwitchKind, at, key string, on bool) metrics.Switch {
-	s := metrics.Switch{Kind: kind, At: at, Key: key, Was: metrics.Unknown()}
+	s := metrics.Switch{Kind: kind, At: at, Key: key, Setting: metrics.Unknown()}
 	if on {
 		s.Value = 1
 	}

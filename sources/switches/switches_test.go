@@ -1,6 +1,8 @@
 package switches
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -57,7 +59,7 @@ func TestEnvoyIsReadSeldomAndAChangeIsDated(t *testing.T) {
 		}
 	}
 
-	server.Become(envoyAdmin(`"circuit_breakers.llm.default.max_requests": {"final_value": "30"}`, "30"))
+	server.Become(envoyAdmin(`"circuit_breakers.llm.default.max_requests": {"layer_values": ["30"], "final_value": "30"}`, "30"))
 	if limit := play(3).Switches[1]; limit.Value != 30 || metrics.Known(limit.Was) || limit.Since.IsZero() {
 		t.Errorf("%+v", limit)
 	}
@@ -68,6 +70,47 @@ func TestEnvoyIsReadSeldomAndAChangeIsDated(t *testing.T) {
 	server.Become(envoyAdmin("", "1024"))
 	if limit := play(3).Switches[1]; limit.Value != 1024 || !limit.Since.IsZero() {
 		t.Errorf("after the undo: %+v", limit)
+	}
+}
+
+func TestAnUndoGoesBackOneStep(t *testing.T) {
+	server := sourcetest.NewServer(t, envoyAdmin("", "1024"))
+	play := watch(t, server.URL+"/stats/prometheus")
+	for _, step := range []struct{ limit, want string }{
+		{"1024", "1024 NaN false"}, {"2000", "2000 NaN false"}, {"40", "40 2000 true"}, {"20", "20 40 true"}, {"40", "40 2000 true"}, {"2000", "2000 NaN false"},
+	} {
+		server.Become(envoyAdmin(`"circuit_breakers.llm.default.max_requests": {"layer_values": ["`+step.limit+`"]}`, step.limit))
+		if s := play(3).Switches[1]; fmt.Sprint(s.Setting, s.Was, !s.Since.IsZero()) != step.want {
+			t.Errorf("at %s: %+v", step.limit, s)
+		}
+	}
+}
+
+func TestOnlyTheAdminLayerIsRestored(t *testing.T) {
+	for values, want := range map[string]string{`"50", "", ""`: "[NaN]", `"", "50", ""`: "[50]", `"", "", "50"`: "[]", `"", "{\"numerator\":5}", ""`: "[]"} {
+		r := runtime{admin: 1}
+		if err := json.Unmarshal([]byte(`{"entries": {"upstream.use_retry": {"final_value": "50", "layer_values": [`+values+`]}}}`), &r); err != nil {
+			t.Fatal(err)
+		}
+		var got []float64
+		for _, s := range new(envoy).refusals(r) {
+			got = append(got, s.Setting)
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s: %v", values, got)
+		}
+	}
+}
+
+func TestEveryEntryOfAnNginxMapIsSeen(t *testing.T) {
+	file := sourcetest.SaveTemp(t, "\"OpenAI/Python 2.54.0\" 1;\n  chat 0; 'batch job' \"\";\ndefault 0;")
+	all, err := (&nginx{resends: file}).read(t.Context())
+	got := ""
+	for _, s := range all {
+		got += fmt.Sprintf("%s=%v;", s.Caller, s.Value)
+	}
+	if err != nil || got != "=0;OpenAI/Python 2.54.0=1;chat=0;batch job=0;" {
+		t.Error(got, err)
 	}
 }
 

@@ -53,6 +53,7 @@ type Explanation struct {
 	Action   string // the first remedy in a few words; may be empty
 	Evidence []string
 	Actions  []remedy.Action // least harmful first, and ahead of the Remedies
+	Undos    []string        // commands for later, of the remedies in force
 	Remedies []string        // those that are no command, in the order to try them
 	Engines  []string        // those that a finding is about; none if it is about a pool of several as a whole
 }

@@ -97,7 +97,7 @@ var remedyHurting = recipe{
 			e.Actions = v.advise().Actions()
 		}
 		e.Action = "the remedy hurts " + say.Name(v.Hurt) + "; " + cmp.Or(firstTitle(e.Actions), next)
-		e.Evidence, e.Remedies = v.undoEvidence(), say.List(v.advise().Unstoppable())
+		e.Undos, e.Remedies = v.undoCommands(), say.List(v.advise().Unstoppable())
 		return e
 	},
 }
@@ -139,7 +139,7 @@ func atStage(entry Entry, explain func(View) Explanation) recipe {
 		explain: func(v View) Explanation {
 			e := explain(v)
 			if entry.ID != idSafe {
-				e.Evidence = v.undoEvidence()
+				e.Undos = v.undoCommands()
 			}
 			return e
 		},
@@ -156,9 +156,9 @@ func (v View) remedies() string {
 	return cmp.Or(strings.Join(titles, "; "), "a new limit in "+cmp.Or(v.Proxy, "the proxy"))
 }
 
-func (v View) undoEvidence() (lines []string) {
+func (v View) undoCommands() (lines []string) {
 	for _, applied := range v.advise().Applied() {
-		lines = append(lines, say.List(say.Sentence("The undo, for later: %s", applied.Undo))...)
+		lines = append(lines, say.List(applied.Undo)...)
 	}
 	return lines
 }

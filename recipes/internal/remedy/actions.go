@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/recipes/internal/say"
@@ -21,7 +22,7 @@ func (a Advisor) Actions() (all []Action) {
 	}
 	all = append(a.OwnRetries(), a.AgainstCulprit()...)
 	c := a.culprit()
-	uncounted := c != nil && !c.Counts && a.countsShow()
+	uncounted := c != nil && !c.Counts && a.countsShow() || len(a.Callers) > 0 && a.Callers[0].Uncounted
 	byCallers := a.Retries.Source != 0 && a.Retries.Source != metrics.ProxyRetries || a.Progress != NotEnough && c != nil
 	if byCallers && !uncounted && !a.isOn(metrics.AllResends, "") {
 		all = append(all, a.action(metrics.AllResends, new(metrics.Caller))...)
@@ -83,24 +84,28 @@ func (a Advisor) bystanders(culprit *metrics.Caller) (names []string) {
 }
 
 func (a Advisor) action(kind metrics.SwitchKind, caller *metrics.Caller) []Action {
+	// A list that has the caller already, with a value of someone's choosing, is left alone.
+	if slices.ContainsFunc(a.levers(), func(l lever) bool {
+		return l.Kind == kind && l.Caller != "" && strings.EqualFold(l.Caller, caller.Name)
+	}) {
+		return nil
+	}
 	levers := a.offered(kind)
 	for i := range levers {
 		levers[i].Caller = caller.Name
-		if levers[i].product == "Envoy" && kind == metrics.CallerCalls {
-			levers[i].Key = say.If(caller.Counts, "0") // the retry count of a first try
-		}
 	}
 	return a.pull(levers, caller)
 }
 
-// capAction shares the cap among the proxy's replicas, or its servers.
+// capAction shares the cap among the proxy's replicas, or its working servers. An idle one gets as much, in case it wakes.
 func (a Advisor) capAction() []Action {
 	levers, limit := a.offered(metrics.InFlightCap), a.advisedCap()
-	if !metrics.Known(limit) {
+	each := math.Ceil(limit / float64(len(atWork(levers))))
+	if !metrics.Known(each) {
 		return nil
 	}
 	for i := range levers {
-		levers[i].Value = math.Ceil(limit / float64(len(levers)))
+		levers[i].Value = stats.Least(each, levers[i].Value) // a cap never loosens one
 	}
 	return a.pull(levers, nil)
 }
@@ -110,17 +115,21 @@ func (a Advisor) pull(levers []lever, caller *metrics.Caller) []Action {
 	if len(levers) == 0 {
 		return nil
 	}
-	var dos, undos []string
-	limit := 0.0
+	var dos, lifts, undos []string
 	for _, l := range levers {
 		do, undo := l.commands()
 		if do == "" {
 			return nil
 		}
-		dos, undos, limit = append(dos, do), append(undos, undo), limit+l.Value
+		dos, lifts, undos = append(dos, do), append(lifts, l.lift()), append(undos, undo)
+	}
+	limit := 0.0
+	for _, l := range atWork(levers) {
+		limit += l.Value
 	}
 	action := a.describe(levers[0], caller, limit)
-	action.Command, action.Undo = strings.Join(dos, " && "), strings.Join(undos, " && ")
+	action.Command = strings.Join(slices.Compact(dos), " && ")
+	action.Undo = strings.Join(slices.Compact(say.List(append(lifts, undos...)...)), " && ")
 	if !a.wasRead(levers[0]) {
 		action.Effect += " It needs Envoy's admin layer, which could not be checked."
 	}
@@ -140,9 +149,7 @@ func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (actio
 		action.Hurts = "Only " + l.Caller + ": a call that times out fails at once."
 	case metrics.CallerCalls:
 		action.Effect, action.Hurts = "Its calls get 429.", "Only "+l.Caller+", whose calls all fail."
-		if l.product == "nginx" {
-			action.Effect, action.Hurts = "Its calls get 429 beyond the location's limit_conn.", "Only "+l.Caller+", whose other calls fail."
-		}
+		action.Effect = say.Join(action.Effect, say.If(l.product == "nginx", "If the location has a limit_conn for it, only those beyond that do."))
 	case metrics.AllResends:
 		action.Effect = say.Join("Attempts with the OpenAI or Anthropic SDK's retry count get 429, which ends the call.",
 			say.If(!a.countsShow(), "Whether these callers send it cannot be seen."), fits)
@@ -169,7 +176,7 @@ func title(l lever, limit float64) string {
 	case metrics.CallerResends:
 		return "refuse the resends of " + l.Caller
 	case metrics.CallerCalls:
-		return cmp.Or(say.If(l.product == "nginx", "limit "), "refuse ") + "the calls of " + l.Caller
+		return "refuse the calls of " + l.Caller
 	case metrics.AllResends:
 		return "refuse all resends"
 	}

@@ -18,10 +18,10 @@ func badCaller(name string, kinds ...metrics.SwitchKind) Advisor {
 	pool.Callers = []metrics.Caller{{Name: name, Counts: true, Attempts: 9, ExecutionsPerCall: 3}, {Name: "chat", Attempts: 2, ExecutionsPerCall: 1}}
 	node := &metrics.Node{
 		Routes:   []metrics.RouteState{{Target: admin, Product: "Envoy", Name: "llm", Pool: "lab"}},
-		Switches: []metrics.Switch{{Target: admin, Kind: metrics.InFlightCap, At: admin, Route: "llm", Value: 1024, Was: metrics.Unknown()}},
+		Switches: []metrics.Switch{{Target: admin, Kind: metrics.InFlightCap, At: admin, Route: "llm", Value: 1024, Setting: metrics.Unknown()}},
 	}
 	for _, kind := range kinds {
-		node.Switches = append(node.Switches, metrics.Switch{Target: admin, Kind: kind, At: admin, Was: metrics.Unknown()})
+		node.Switches = append(node.Switches, metrics.Switch{Target: admin, Kind: kind, At: admin, Setting: metrics.Unknown()})
 	}
 	return Advisor{Pool: pool, Node: node}
 }
@@ -61,13 +61,13 @@ func TestTheNextStepFollowsOneThatWasNotEnough(t *testing.T) {
 
 func TestACapInForceIsNotAdvisedAgain(t *testing.T) {
 	a := badCaller("evals")
-	a.Node.Switches[0].Value, a.Node.Switches[0].Was, a.Node.Switches[0].Since = 44, 300, time.Unix(1, 0)
+	a.Node.Switches[0].Value, a.Node.Switches[0].Setting, a.Node.Switches[0].Was, a.Node.Switches[0].Since = 44, 44, 300, time.Unix(1, 0)
 	if wantTitles(t, a); a.Cap() != "" || a.CapAction() != "" {
 		t.Error(a.Cap(), a.CapAction())
 	}
 	a.Progress = NotEnough
-	if wantTitles(t, a, "cap it at 22 in flight"); !strings.HasSuffix(a.Actions()[0].Undo, "max_requests=300'") {
-		t.Errorf("the undo loses the earlier override: %s", a.Actions()[0].Undo)
+	if wantTitles(t, a, "cap it at 22 in flight"); !strings.HasSuffix(a.Actions()[0].Undo, "max_requests=44'") || !strings.HasSuffix(a.Applied()[0].Undo, "=300'") {
+		t.Errorf("an undo does not bring back what was there: %v, %v", a.Actions(), a.Applied())
 	}
 }
 
@@ -75,6 +75,19 @@ func TestWithNoSwitchForTheCallerTheCapSaysWhomItHurts(t *testing.T) {
 	a := badCaller("evals")
 	if wantTitles(t, a, "cap it at 40 in flight"); !strings.Contains(a.Actions()[0].Hurts, "chat") || !strings.Contains(a.Unstoppable(), "stormtop doctor") {
 		t.Error(a.Actions(), a.Unstoppable())
+	}
+}
+
+func TestACommandIsOfferedOnlyWhereItCanWork(t *testing.T) {
+	a := badCaller("gateway", everySwitch...)
+	a.Callers[0].Counts, a.Callers[0].Uncounted = false, true
+	wantTitles(t, a, "refuse the calls of gateway", "cap it at 40 in flight")
+
+	for port, offered := range map[string]bool{"9901": true, "15090": false, "19001": false} {
+		a.Node.Routes[0].Target, a.Node.Switches = "http://10.1.0.5:"+port+"/stats/prometheus", nil
+		if got := a.Actions(); (got != nil) != offered {
+			t.Errorf("port %s: %v", port, got)
+		}
 	}
 }
 

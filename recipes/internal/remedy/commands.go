@@ -2,6 +2,7 @@ package remedy
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -65,11 +66,11 @@ func (l lever) envoy() (do, undo string) {
 	case metrics.CallerResends:
 		key = fault("[1-9]") // curl makes a request for each, so calls past their first resend end too
 	case metrics.CallerCalls:
-		key = fault(l.Key)
+		key = fault("{0,}") // a first try has the count 0, or none
 	case metrics.InFlightCap:
 		key, value = "circuit_breakers."+escape(l.Route)+".default.max_requests", say.Whole(l.Value)
 	}
-	post := "curl -sSX POST '" + l.At + "/runtime_modify?" + key + "="
+	post := "curl -fsSX POST '" + l.At + "/runtime_modify?" + key + "="
 	return post + value + "'", post + say.Whole(l.Was) + "'"
 }
 
@@ -92,6 +93,19 @@ func (l lever) haproxy() (do, undo string) {
 	return "echo '" + do + "' | socat - " + l.At, "echo '" + undo + "' | socat - " + l.At
 }
 
+// unlimited is more calls than a server could have open.
+const unlimited = 1e6
+
+// lift goes before the undo of a cap on an HAProxy server that had none. Such a server never takes a call off
+// the queue, and new calls line up behind those that are on it. So a huge limit must first empty the queue.
+func (l lever) lift() string {
+	if l.product != "HAProxy" || l.Kind != metrics.InFlightCap || metrics.Known(l.Was) {
+		return ""
+	}
+	return fmt.Sprintf("while echo 'set maxconn server %[1]s/%[2]s %[3]d; show stat %[1]s 6 -1' | socat - %[4]s | grep -E '^%[1]s,(%[2]s|BACKEND),[1-9]' >/dev/null; do sleep 0.1; done",
+		l.Route, l.Key, int(unlimited), l.At)
+}
+
 func (l lever) nginx() (do, undo string) {
 	if !plainPlace.MatchString(l.Key) {
 		return "", ""
@@ -106,6 +120,7 @@ func (l lever) nginx() (do, undo string) {
 	// The reload checks the configuration first, and a bad one leaves the old in force.
 	reload := " && nginx " + say.If(l.At != "/etc/nginx/nginx.conf", "-c "+l.At+" ") + "-s reload"
 	pattern := strings.NewReplacer(".", `\.`, "/", `\/`).Replace(key)
-	remove := "sed -i '/^" + pattern + " /d' " + l.Key // also before adding, since a key given twice would keep nginx from starting
-	return remove + " && echo '" + key + " " + value + ";' >> " + l.Key + reload, remove + reload
+	// It is removed before it is added too, since a key given twice would keep nginx from starting. $a\ ends the last line.
+	remove := "sed -i -e '/^" + pattern + " /d' "
+	return remove + `-e '$a\' ` + l.Key + " && echo '" + key + " " + value + ";' >> " + l.Key + reload, remove + l.Key + reload
 }

@@ -1,7 +1,8 @@
 package remedy
 
-// Lines are what to add to a proxy's configuration ahead of an incident. The
-// source of switches recognises them by their file names and keys.
+// Lines are what to add to a proxy's configuration ahead of an incident. The source of switches
+// recognises them by their file names and keys. They must leave what is there alone: HAProxy has one
+// stick table for a frontend, and a level of nginx that sets a directive inherits none of that name.
 type Lines struct{ Log, Switches string }
 
 // LinesOf is zero for a product that has no switches.
@@ -39,8 +40,7 @@ local_reply_config:
     abort: {http_status: 429, percentage: {numerator: 0}}`,
 	},
 	"HAProxy": {
-		Log: `# In the frontend, ahead of other rules
-option httplog
+		Log: `# In the frontend, ahead of other rules and captures; its log must be httplog, or have %hr
 http-request capture req.fhdr(user-agent) len 128
 http-request capture req.hdr(x-stainless-retry-count) len 4
 http-request capture req.hdr(x-stainless-read-timeout) len 8
@@ -49,14 +49,11 @@ http-request capture req.hdr(content-length) len 10`,
 # In global
 stats socket /run/haproxy/admin.sock level admin
 # In the frontend
-stick-table type string len 128 size 10k expire 10m store conn_cur
-http-request track-sc0 req.fhdr(user-agent)
-http-request set-var(txn.cap) req.fhdr(user-agent),map_str_int(/etc/haproxy/caps.map,999999)
-acl over sc_conn_cur(0),sub(txn.cap) gt 0
-acl listed req.fhdr(user-agent) -f /etc/haproxy/resends.acl
-acl listed str(resends) -m str -f /etc/haproxy/off.acl
-acl resend req.hdr_val(x-stainless-retry-count) gt 0
-http-request return status 429 content-type text/plain string refused hdr x-should-retry false if over || listed resend
+acl stormtop_refused req.fhdr(user-agent),map_str_int(/etc/haproxy/caps.map,1) eq 0
+acl stormtop_listed req.fhdr(user-agent) -f /etc/haproxy/resends.acl
+acl stormtop_listed str(resends) -m str -f /etc/haproxy/off.acl
+acl stormtop_resend req.hdr_val(x-stainless-retry-count) gt 0
+http-request return status 429 content-type text/plain string refused hdr x-should-retry false if stormtop_refused || stormtop_listed stormtop_resend
 # In the backend
 http-request disable-l7-retry if { str(retries) -m str -f /etc/haproxy/off.acl }`,
 	},
@@ -65,16 +62,12 @@ http-request disable-l7-retry if { str(retries) -m str -f /etc/haproxy/off.acl }
 log_format callers '$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent" '
   'end=$msec took=$request_time size=$content_length retry=$http_x_stainless_retry_count timeout=$http_x_stainless_read_timeout';`,
 		Switches: `# First: touch /etc/nginx/capped.map /etc/nginx/resends.map
-# In http
+# In http, ahead of other maps; leave out the first line if it has one like it
 map_hash_bucket_size 256;
-map $http_user_agent $capped { include /etc/nginx/capped.map; }
-map $http_user_agent $listed { include /etc/nginx/resends.map; }
-map $listed:$http_x_stainless_retry_count $refuse { ~^1:[1-9] 1; }
-map $status $should_retry { 429 false; }
-limit_conn_zone $capped zone=callers:1m;
+map $http_user_agent $stormtop_capped { include /etc/nginx/capped.map; }
+map $http_user_agent $stormtop_listed { include /etc/nginx/resends.map; }
+map $stormtop_listed:$http_x_stainless_retry_count:$stormtop_capped $stormtop_refused { ~^1:[1-9] 1; ~^[^:]*:[^:]*:. 1; }
 # In the location
-limit_conn callers 2; limit_conn_status 429;
-add_header x-should-retry $should_retry always;
-if ($refuse) { return 429; }`,
+if ($stormtop_refused) { add_header x-should-retry false always; return 429; }`,
 	},
 }

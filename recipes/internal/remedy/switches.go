@@ -3,6 +3,7 @@ package remedy
 import (
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ func (a Advisor) levers() (all []lever) {
 	return all
 }
 
+// statisticsPort matches the listeners of Istio and Envoy Gateway, which pass on the admin port's statistics and nothing else.
+var statisticsPort = regexp.MustCompile(`:(15090|15020|19001)$`)
+
 // switchesOf takes an Envoy whose switches are not on record to have those that need only an admin layer.
 func (a Advisor) switchesOf(route *metrics.RouteState) (all []metrics.Switch) {
 	for _, s := range a.Node.Switches {
@@ -46,10 +50,10 @@ func (a Advisor) switchesOf(route *metrics.RouteState) (all []metrics.Switch) {
 		return all
 	}
 	admin, _, _ := strings.Cut(route.Target, "#")
-	if admin = strings.TrimSuffix(admin, "/stats/prometheus"); strings.Count(admin, "/") > 2 {
+	if admin = strings.TrimSuffix(admin, "/stats/prometheus"); strings.Count(admin, "/") > 2 || statisticsPort.MatchString(admin) {
 		return nil
 	}
-	assumed := metrics.Switch{Target: route.Target, Kind: metrics.OwnRetriesOff, At: admin, Value: metrics.Unknown(), Was: metrics.Unknown()}
+	assumed := metrics.Switch{Target: route.Target, Kind: metrics.OwnRetriesOff, At: admin, Value: metrics.Unknown(), Setting: metrics.Unknown()}
 	capped := assumed
 	capped.Kind, capped.Route = metrics.InFlightCap, route.Name
 	return []metrics.Switch{assumed, capped}
@@ -64,7 +68,7 @@ func (a Advisor) wasRead(l lever) bool {
 // there from the start cannot be told from the configuration.
 func (l lever) on() bool {
 	if l.Kind == metrics.InFlightCap {
-		return !l.Since.IsZero() && l.Value > 0 && !(l.Value >= l.Was)
+		return !l.Since.IsZero() && l.Value > 0 && l.Value < unlimited
 	}
 	return l.Value > 0
 }
@@ -93,16 +97,25 @@ func (a Advisor) isOn(kind metrics.SwitchKind, caller string) bool {
 	return slices.ContainsFunc(a.levers(), func(l lever) bool { return l.Kind == kind && l.Caller == caller && l.on() })
 }
 
-// offered are the switches of a kind, on every replica of the proxy.
+// offered are the switches of a kind, on every replica of the proxy. An undo would bring back what they are now.
 func (a Advisor) offered(kind metrics.SwitchKind) []lever {
-	return slices.DeleteFunc(a.levers(), func(l lever) bool { return l.Kind != kind || l.Caller != "" })
+	all := slices.DeleteFunc(a.levers(), func(l lever) bool { return l.Kind != kind || l.Caller != "" })
+	for i := range all {
+		all[i].Was = all[i].Setting
+	}
+	return all
+}
+
+// atWork leaves out the servers that take no calls now.
+func atWork(levers []lever) []lever {
+	return slices.DeleteFunc(slices.Clone(levers), func(l lever) bool { return l.Idle })
 }
 
 // capInForce is the calls that the proxy lets in at once. One that refuses
 // calls, and does not tell its limit, is at its limit.
 func (a Advisor) capInForce() float64 {
 	var told, open float64
-	caps := a.offered(metrics.InFlightCap)
+	caps := atWork(a.offered(metrics.InFlightCap))
 	for _, l := range caps {
 		told += l.Value
 	}

@@ -10,13 +10,18 @@ import (
 )
 
 func TestTheFirstCommandIsCopiedWhole(t *testing.T) {
-	const command = "curl -sSX POST 'http://127.0.0.1:18036/runtime_modify?upstream.use_retry=0'"
+	const command = "curl -fsSX POST 'http://127.0.0.1:18036/runtime_modify?upstream.use_retry=0'"
 	snapshots := diagnose(roundsOf(t, "loop-envoy-timeout"))
 	s := watching(t, snapshots[:30])
 	s.typeKeys("y")
 	s.expect("no command")
 
 	s.feed(snapshots[30:])
+	s.resize(50, 60)
+	s.typeKeys("d")
+	if screen := ansi.Strip(s.View()); !strings.Contains(strings.ReplaceAll(screen, "'\\\n'", ""), "\n"+command+"\n") {
+		t.Errorf("the command cannot be pasted from:\n%s", screen)
+	}
 	s.resize(40, 10)
 	var terminal strings.Builder
 	s.terminal = &terminal

@@ -13,7 +13,7 @@ const proseWidth = 110
 // detailsView gives each of the pool's findings, the headline first, without repeating what they share.
 func (f *frame) detailsView(size view.Size) view.Text {
 	width := min(size.W, proseWidth)
-	lines := explanation(width, f.headline)
+	lines := explanation(size.W, f.headline)
 	said := slices.Concat(f.headline.Remedies, f.headline.Evidence)
 	given := f.headline.Actions
 	isSaid := func(text string) bool { return slices.Contains(said, text) }
@@ -24,7 +24,7 @@ func (f *frame) detailsView(size view.Size) view.Text {
 		said, given = slices.Concat(said, e.Remedies, e.Evidence), slices.Concat(given, e.Actions)
 		heading := severityStyle(finding.Severity).Strong().Text("Also: " + e.Title)
 		lines = append(lines, view.Join(" · ", heading, view.Plain.Text(f.lasted(finding)), view.Plain.Text(string(finding.Confidence))))
-		lines = append(lines, explanation(width, e)...)
+		lines = append(lines, explanation(size.W, e)...)
 	}
 	lines = append(lines, section("Cannot be seen", bullets(width, f.pool.Blind))...)
 	return f.lists[detailsScreen].textView(lines[:len(lines)-1])(size)
@@ -33,9 +33,9 @@ func (f *frame) detailsView(size view.Size) view.Text {
 // explanation lays out a verdict. Like a section, it ends in a blank line.
 func explanation(width int, e recipes.Explanation) []view.Text {
 	return slices.Concat(
-		view.Wrap(width, "", view.Plain, e.Summary), []view.Text{""},
-		advice(width, e),
-		section("Evidence", bullets(width, e.Evidence)))
+		view.Wrap(min(width, proseWidth), "", view.Plain, e.Summary), []view.Text{""},
+		advice(min(width, proseWidth), e, continued(width)),
+		section("Evidence", bullets(min(width, proseWidth), e.Evidence)))
 }
 
 // section puts a title above lines and a blank line under them, if there are any.

@@ -61,7 +61,7 @@ func (f *frame) adviceView(size view.Size) view.Text {
 	if len(f.headline.Actions)+len(f.headline.Remedies) == 0 {
 		return f.latencyTable().view(nil)(size)
 	}
-	return abridged(advice(size.W, f.headline))(size)
+	return abridged(advice(size.W, f.headline, ifItFits(size.W)))(size)
 }
 
 func (f *frame) recentEventsView(size view.Size) view.Text {

@@ -2,6 +2,9 @@ package format
 
 import (
 	"math"
+	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,6 +48,18 @@ func TestUnknownIsNeverANumber(t *testing.T) {
 			if got := Signal(metrics.Signal(i), v); got != Unknown {
 				t.Errorf("%s of %v is %q", metrics.Signal(i).Info().Key, v, got)
 			}
+		}
+	}
+}
+
+func TestAShellReadsBrokenLinesAsTheCommand(t *testing.T) {
+	const command = `printf '%s|' 'http://127.0.0.1:9901/x?a.[1-9]=100' -e '$a\' && echo 'a  b' | cat`
+	want, _ := exec.Command("sh", "-c", command).Output()
+	for width := 8; width < len(command); width++ {
+		lines := ShellLines(command, width)
+		got, err := exec.Command("sh", "-c", strings.Join(lines, "\n")).Output()
+		if err != nil || string(got) != string(want) || slices.ContainsFunc(lines, func(line string) bool { return len(line) > width }) {
+			t.Errorf("%q prints %q: %v", lines, got, err)
 		}
 	}
 }

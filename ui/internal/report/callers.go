@@ -11,7 +11,7 @@ func (t *teller) tellCallers(in *recipes.Incident, level int) {
 		return
 	}
 	t.heading(level, "Who was calling")
-	t.paragraph("", "At "+t.clock(in.ExplainedAt)+", the caller with most repeats first:")
+	t.paragraph("", "At "+t.clock(in.CallersAt)+", the caller with most repeats first:")
 	rows := [][]string{{"Caller", "Calls", "Attempts", "Exec/call", "Failing", "Tries", "Timeout"}}
 	for _, c := range in.Callers {
 		rows = append(rows, []string{

@@ -38,11 +38,14 @@ func CheckText(s *recipes.Snapshot) string {
 		for _, evidence := range words.Evidence {
 			lines = append(lines, "  - "+evidence)
 		}
-		for i, remedy := range advice(words) {
-			if title, _, _ := strings.Cut(remedy, ": "); i < len(words.Actions) && strings.Contains(remedy, "|") {
-				remedy = title + ": --json has the command." // pluginText would break it
+		for i, s := range advice(words) {
+			if strings.Contains(s.Command+s.Undo, "|") { // pluginText would break it
+				s = step{Text: s.Text + " --json has the command."}
 			}
-			lines = append(lines, fmt.Sprintf("  %d. %s", i+1, remedy))
+			lines = append(lines, fmt.Sprintf("  %d. %s", i+1, s.Text))
+			if s.Command != "" {
+				lines = append(lines, "       "+s.Command, "     Undo:", "       "+s.Undo)
+			}
 		}
 	}
 	for i := range lines {

@@ -24,7 +24,7 @@ type block struct {
 	Level      int
 	Lead, Text string // a paragraph, after a few words in bold
 	Items      []string
-	Numbered   bool
+	Steps      []step
 	Rows       [][]string // the first is the header
 	Shaded     bool       // its cells are outcomes
 	Chart      *chart     // only HTML shows it
@@ -41,9 +41,15 @@ func (d *document) paragraph(lead string, sentences ...string) {
 	}
 }
 
-func (d *document) list(numbered bool, items []string) {
+func (d *document) list(items []string) {
 	if len(items) > 0 {
-		d.Blocks = append(d.Blocks, block{Items: mapped(items, format.Clean), Numbered: numbered})
+		d.Blocks = append(d.Blocks, block{Items: mapped(items, format.Clean)})
+	}
+}
+
+func (d *document) steps(all []step) {
+	if len(all) > 0 {
+		d.Blocks = append(d.Blocks, block{Steps: mapped(all, func(s step) step { return step{format.Clean(s.Text), format.Clean(s.Command), format.Clean(s.Undo)} })})
 	}
 }
 
@@ -60,13 +66,6 @@ func mapped[A, B any](list []A, f func(A) B) []B {
 		out[i] = f(item)
 	}
 	return out
-}
-
-func (b *block) bullet(i int) string {
-	if b.Numbered {
-		return fmt.Sprintf("%d. ", i+1)
-	}
-	return "- "
 }
 
 func (d *document) write(w io.Writer, as string) error {
@@ -100,8 +99,14 @@ func (d *document) writeText(w io.Writer) error {
 		case b.Text != "":
 			wrap(&out, "", b.Text, "")
 		}
-		for i, item := range b.Items {
-			wrap(&out, "  "+b.bullet(i), item, strings.Repeat(" ", 2+len(b.bullet(i))))
+		for _, item := range b.Items {
+			wrap(&out, "  - ", item, "    ")
+		}
+		for i, s := range b.Steps {
+			wrap(&out, fmt.Sprintf("%3d. ", i+1), s.Text, "     ")
+			if s.Command != "" {
+				fmt.Fprintf(&out, "       %s\n     Undo:\n       %s\n", s.Command, s.Undo)
+			}
 		}
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range b.Rows {
@@ -136,8 +141,13 @@ func (d *document) writeMarkdown(w io.Writer) error {
 		case b.Text != "":
 			out.WriteString(markdown(b.Text) + "\n")
 		}
-		for i, item := range b.Items {
-			out.WriteString(b.bullet(i) + markdown(item) + "\n")
+		for _, item := range b.Items {
+			out.WriteString("- " + markdown(item) + "\n")
+		}
+		for i, s := range b.Steps {
+			if fmt.Fprintf(&out, "%d. %s\n", i+1, markdown(s.Text)); s.Command != "" {
+				fmt.Fprintf(&out, "    ```sh\n    %s\n    ```\n    Undo:\n    ```sh\n    %s\n    ```\n", s.Command, s.Undo)
+			}
 		}
 		for i, row := range b.Rows {
 			fmt.Fprintf(&out, "| %s |\n", strings.Join(mapped(row, markdown), " | "))

@@ -23,7 +23,7 @@ func (t *teller) tellRerun(a *forecast.Answer) {
 	}
 	fixes := plan.Fixes("Any one of these prevents that:", a.Fixes)[0]
 	t.paragraph("", simulated, fmt.Sprintf("~%s of the calls in the first %s fail, and it %s.", format.Share(a.FailedShare.Value), format.Seconds(a.Seconds), a.Outcome), fixes.Title)
-	t.list(false, mapped(fixes.Rows, sentenceOf))
+	t.list(mapped(fixes.Rows, sentenceOf))
 }
 
 func sentenceOf(row plan.Row) string {
@@ -37,13 +37,13 @@ func (t *teller) tellPlans(plans []recipes.Plan) {
 	for _, p := range plans {
 		t.heading(2, "What "+p.Pool+" can take")
 		sections := plan.Simulated(p)
-		t.list(false, mapped(append(plan.Rows(p), sections[0].Rows...), sentenceOf))
+		t.list(mapped(append(plan.Rows(p), sections[0].Rows...), sentenceOf))
 		t.Blocks = append(t.Blocks, block{Chart: curveChart(plan.Curves(p.Survey))})
 		t.paragraph("", plan.MapTitle(p.Survey))
 		t.Blocks = append(t.Blocks, block{Rows: plan.MapRows(p.Survey), Shaded: true})
 		for _, section := range sections[1:] {
 			t.paragraph("", section.Title)
-			t.list(false, mapped(section.Rows, sentenceOf))
+			t.list(mapped(section.Rows, sentenceOf))
 		}
 		t.paragraph("", p.Needs...)
 	}

@@ -24,18 +24,18 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 	t.paragraph("Tipping point", t.tipping(in))
 	t.paragraph("What sustained it", fmt.Sprintf("%s (%s). As diagnosed at %s: \"%s\"",
 		in.Main.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
-	t.list(false, in.Explanation.Evidence)
+	t.list(in.Explanation.Evidence)
 	t.paragraph("How it ended", t.ending(in))
 	t.paragraph("Cost", cost(in.Totals), repeats(in), t.caveat(in))
 	t.table(comparison(in))
 	t.tellCallers(in, level)
 
 	t.heading(level, "What would have prevented it")
-	t.list(false, margins(in))
+	t.list(margins(in))
 	t.tellRerun(in.Rerun)
 	if advised := advice(in.Explanation); len(advised) > 0 {
 		t.paragraph("", "What stormtop advised at "+t.clock(in.ExplainedAt)+", in order:")
-		t.list(true, advised)
+		t.steps(advised)
 	}
 
 	t.heading(level, "Timeline")

@@ -91,7 +91,7 @@ func (t *teller) incidentObject(in recipes.Incident) object {
 		"sustained":     periodObject(&in.Sustained),
 		"diagnosis": object{
 			"time": instant(in.ExplainedAt), "summary": text(in.Explanation.Summary),
-			"evidence": texts(in.Explanation.Evidence), "remedies": texts(advice(in.Explanation)),
+			"evidence": texts(in.Explanation.Evidence), "remedies": texts(mapped(advice(in.Explanation), step.line)),
 		},
 		"findings": mapped(in.Episodes, func(e recipes.Episode) object {
 			return spanning(recipes.Span{From: e.Since, To: e.Until}, object{"id": e.ID, "severity": e.Severity.String(), "confidence": e.Confidence})

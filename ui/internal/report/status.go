@@ -34,7 +34,7 @@ func StatusHTML(w io.Writer, s *recipes.Snapshot) error {
 	}
 	if unread != nil {
 		d.heading(2, "Cannot be read")
-		d.list(false, unread)
+		d.list(unread)
 	}
 	for i := range s.Pools {
 		d.heading(2, fmt.Sprintf("Engines of %s (%s)", s.Pools[i].Name, s.PoolVerdict(s.Pools[i].Name)))
@@ -47,6 +47,7 @@ func StatusHTML(w io.Writer, s *recipes.Snapshot) error {
 func (d *document) finding(f recipes.Finding, words recipes.Explanation, leads bool) {
 	if !leads {
 		d.paragraph(format.Clean("Also: "+subject(words.Title, f.Pool)), words.Summary)
+		d.steps(mapped(words.Undos, func(undo string) step { return step{Text: "The undo, for later:", Command: undo} }))
 		return
 	}
 	d.heading(2, subject(words.Title, f.Pool))
@@ -54,11 +55,11 @@ func (d *document) finding(f recipes.Finding, words recipes.Explanation, leads b
 	d.paragraph("Engines", strings.Join(words.Engines, ", "))
 	if remedies := advice(words); remedies != nil {
 		d.heading(3, "What to do")
-		d.list(true, remedies)
+		d.steps(remedies)
 	}
 	if len(words.Evidence) > 0 {
 		d.heading(3, "Evidence")
-		d.list(false, words.Evidence)
+		d.list(words.Evidence)
 	}
 }
 

@@ -182,7 +182,7 @@ func (t *teller) tellNotes() {
 	}
 	if len(notes) > 0 {
 		t.heading(2, "Notes")
-		t.list(false, notes)
+		t.list(notes)
 	}
 }
 
@@ -190,7 +190,7 @@ func within(span recipes.Span, at time.Time) bool { return !at.Before(span.From)
 
 func (t *teller) tellBlindSpots() {
 	t.heading(2, "What the data could not show")
-	t.list(false, t.blindSpots())
+	t.list(t.blindSpots())
 }
 
 // unmeasured says what a log or a table lacks that a scrape has.

@@ -75,7 +75,7 @@ func appendFinding(b []byte, f *explained) []byte {
 	b = appendTime(append(b, `,"since":`...), f.Since)
 	b = strconv.AppendBool(append(b, `,"began_earlier":`...), f.Earlier)
 	b = appendString(append(b, `,"summary":`...), f.Summary)
-	b = appendStrings(append(b, `,"evidence":`...), f.Evidence)
+	b = appendStrings(append(b, `,"evidence":`...), evidence(&f.Explanation))
 	b = appendStrings(append(b, `,"remedies":`...), f.Remedies)
 	b = appendList(append(b, `,"actions":`...), f.Actions, appendAction)
 	b = appendStrings(append(b, `,"engines":`...), f.Engines)

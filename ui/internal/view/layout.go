@@ -102,5 +102,12 @@ func Window(size Size, view View) Text {
 	if inner.W <= 0 {
 		return Text("").Clip(size)
 	}
-	return Text(lipgloss.JoinHorizontal(lipgloss.Top, " ", string(view(inner)))).Clip(Size{size.W - 1, size.H})
+	framed := lipgloss.JoinHorizontal(lipgloss.Top, " ", string(view(inner)))
+	return Text(strings.ReplaceAll(framed, " "+flush, "")).Clip(Size{size.W - 1, size.H})
 }
+
+// flush takes no room and sets no style.
+const flush = "\x1b[0;0m"
+
+// Flush is a line that a [Window] puts in its first column, where selecting it adds no space.
+func Flush(line Text) Text { return flush + line }
