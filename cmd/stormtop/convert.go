@@ -2,11 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,90 +47,65 @@ same timeline as the input.`,
 			if err != nil {
 				return err
 			}
-			renamed := callerlog.Renamer()
 			status := ui.NewRecorderStatus(cmd.ErrOrStderr(), path)
-			if !cmd.Flags().Changed("lead-in") && strings.Contains(filepath.Base(path), ".jsonl") {
-				leadIn = 0 // other programs read those
+			c := cut{window: &file.window, leadIn: leadIn, count: status.Count}
+			if file.span.from == "" && !cmd.Flags().Changed("lead-in") {
+				c.leadIn = math.MaxInt64 // a copy keeps the lead-in that its input has
 			}
-			c := cut{window: window{span: file.span}, wanted: leadIn, count: status.Count, write: func(f page.Fetch) error {
-				if rename {
-					f = renamed(f)
+			read := func(write func(page.Fetch) error) error {
+				c.write = write
+				if err := file.fetches(cmd.Context(), args, c.take); !errors.Is(err, errSpanEnded) {
+					return err
 				}
-				return out.Write(f)
-			}}
-			err = file.fetches(cmd.Context(), args, c.take)
-			if errors.Is(err, errSpanEnded) {
-				err = nil
+				return nil
+			}
+			if rename {
+				err = renamingCallers(cmd.Context(), filepath.Dir(path), read, out.Write)
+			} else {
+				err = read(out.Write)
 			}
 			switch err = cmp.Or(err, out.Close()); {
-			case status.Samples() == 0:
+			case status.Samples() == 0 || rename && err != nil:
 				_ = os.Remove(path) // it may hold a lead-in
 				return cmp.Or(err, errors.New("no sample lies in that span"))
 			case err != nil:
 				return fmt.Errorf("%w; %s holds what came before", err, path)
 			}
 			status.Summarise()
+			if before := c.from.Sub(c.first).Round(time.Second); c.marked || before >= time.Minute {
+				fmt.Fprintf(cmd.ErrOrStderr(), "It also holds the %s before that, as a lead-in which is not shown. --lead-in 0 leaves it out.\n", before)
+			}
 			return nil
 		},
 	}
 	file.registerSpan(cmd)
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `FILE` to write")
 	cmd.Flags().BoolVar(&rename, "rename-callers", false, "replace callers' names with caller-1, caller-2 and so on, for sharing")
-	cmd.Flags().DurationVar(&leadIn, "lead-in", 30*time.Minute, "how much before --from a recording keeps, unshown, so that the cut is diagnosed as the whole was")
+	cmd.Flags().DurationVar(&leadIn, "lead-in", 0, "also keep this much from before --from, unshown, such as 30m, so that the cut is diagnosed as the whole was")
 	return cmd
 }
 
-// stragglerWait is how far a fetch can lag behind later ones in a file, which lists them as they ended.
-const stragglerWait = time.Minute
-
-// A cut passes on the fetches in a span, those of the lead-in before it, and the latest earlier hints, which still hold.
-type cut struct {
-	window
-	wanted time.Duration // of lead-in
-	write  func(page.Fetch) error
-	count  func(target string, at time.Time)
-
-	held    []page.Fetch // hints and notes, until it is known where the cut begins
-	started bool
-}
-
-func (c *cut) take(f page.Fetch) error {
-	if isMark, err := c.see(f.Target, f.Note, f.Time); isMark || err != nil {
+// renamingCallers goes through a private copy in folder, since every name must be known before the first is written.
+func renamingCallers(ctx context.Context, folder string, read func(write func(page.Fetch) error) error, write func(page.Fetch) error) error {
+	private, err := os.MkdirTemp(folder, ".stormtop-")
+	if err != nil {
 		return err
 	}
-	switch {
-	case !c.started && f.Target == "":
-		c.held = append(c.held, f)
-		return nil
-	case f.Time.Before(c.from.Add(-c.wanted)):
-		return nil
-	case !c.to.IsZero() && f.Time.Sub(c.to) > stragglerWait:
-		return errSpanEnded
-	case !c.to.IsZero() && f.Time.After(c.to):
-		return nil
-	case !c.started:
-		if err := c.start(f.Time); err != nil {
-			return err
-		}
+	defer os.RemoveAll(private)
+	path := filepath.Join(private, "named.storm")
+	named, err := output.Create(path)
+	if err != nil {
+		return err
 	}
-	if !f.Time.Before(c.from) {
-		c.count(f.Target, f.Time)
+	var renamer callerlog.Renamer
+	err = read(func(f page.Fetch) error {
+		renamer.Learn(f)
+		return named.Write(f)
+	})
+	if err = cmp.Or(err, named.Close()); err != nil || !isFile(path) {
+		return err
 	}
-	return c.write(f)
-}
-
-func (c *cut) start(at time.Time) (err error) {
-	c.started = true
-	if at.Before(c.from) {
-		err = c.write(page.Fetch{Time: at, Note: cutMark + c.from.UTC().Format(time.RFC3339Nano)})
-	}
-	for _, f := range c.held {
-		if f.Note == "" && f.Time.Before(c.from) {
-			f.Time = at
-		} else if f.Time.Before(c.from) {
-			continue
-		}
-		err = cmp.Or(err, c.write(f))
-	}
-	return err
+	var again fileFlags
+	whole := cut{window: &again.window, leadIn: math.MaxInt64, count: func(string, time.Time) {}, write: func(f page.Fetch) error { return write(renamer.Rename(f)) }}
+	return again.fetches(ctx, []string{path}, whole.take)
 }

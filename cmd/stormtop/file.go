@@ -24,6 +24,7 @@ type fileFlags struct {
 	hints   hintFlags
 	log     logFlags
 	span    span
+	window  window // the span in the input that is being read, from its first fetch on
 	columns map[string]string
 	warn    func(string) // told of damage that was skipped; standard error if nil
 }
@@ -52,7 +53,7 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 		return err
 	}
 	var last time.Time
-	w, shown := window{span: f.span}, false
+	w, shown := &f.window, false
 	p := pipeline{assembler: new(metrics.Assembler), monitor: recipes.NewMonitor(f.hints.Hints)}
 	p.emit = func(s *recipes.Snapshot) error {
 		last = s.Time
@@ -63,16 +64,10 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 			return errSpanEnded
 		}
 		shown = true
-		if w.leadIn > 0 { // on a copy, since the monitor keeps its own
-			s = new(*s)
-			s.Elapsed = max(0, s.Elapsed-w.leadIn)
-		}
+		s.Elapsed = max(0, s.Time.Sub(w.start))
 		return onSnapshot(s)
 	}
 	err := readInput(ctx, f, paths, progress, dialect.Read, func(reading metrics.Reading) error {
-		if isMark, err := w.see(reading.Target, reading.Note, reading.Time); isMark || err != nil {
-			return err
-		}
 		return p.step(p.assembler.Add(reading))
 	})
 	if err == nil {
@@ -84,10 +79,10 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 	case shown:
 		return nil
 	case err != nil:
-		return fmt.Errorf("no sample lies in that span: the first is at %s", w.origin.UTC().Format(time.RFC3339))
+		return fmt.Errorf("no sample lies in that span: the first is at %s", w.start.UTC().Format(time.RFC3339))
 	}
 	return fmt.Errorf("no sample lies in that span: the last is at %s, %s after the first",
-		last.UTC().Format(time.RFC3339), last.Sub(w.origin).Round(time.Second))
+		last.UTC().Format(time.RFC3339), last.Sub(w.start).Round(time.Second))
 }
 
 func (f *fileFlags) fetches(ctx context.Context, paths []string, take func(page.Fetch) error) error {
@@ -111,6 +106,7 @@ func readInput[T any](ctx context.Context, f *fileFlags, paths []string, progres
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	items := readAhead(ctx, in, prepare)
+	f.window = window{}
 	// An engine's log yields nothing until all of it is read, so progress has its own clock.
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
@@ -136,6 +132,10 @@ func readInput[T any](ctx context.Context, f *fileFlags, paths []string, progres
 			case item.warning != "":
 				f.report(item.warning)
 				continue
+			case f.window.start.IsZero():
+				if f.window, err = f.span.within(in.Start()); err != nil {
+					return err
+				}
 			}
 			if err := take(item.fetch); err != nil {
 				return err

@@ -12,18 +12,15 @@ import (
 	"stormtop/sources/accesslog"
 	"stormtop/sources/callerlog"
 	"stormtop/sources/config"
+	"stormtop/sources/input"
 	"stormtop/sources/sockets"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
 
-const (
-	// longestLogPast bounds --history for a log, whose past is read before anything is shown.
-	longestLogPast = time.Hour
-	// A resend is matched by how soon it follows a close, which slower looks would blur.
-	slowestSocketLook = 2 * time.Second
-)
+// A resend is matched by how soon it follows a close, which slower looks would blur.
+const slowestSocketLook = 2 * time.Second
 
 // usualLogs are tried when no log is given. Tests replace them, through the linker too.
 var usualLogs = "/var/log/envoy/*.log /var/log/nginx/*access*.log /var/log/haproxy.log /var/log/haproxy/*.log"
@@ -56,7 +53,7 @@ func (l *liveFlags) openCallers(s *session, conf config.Config) (err error) {
 	if err := options.validate(); err != nil || l.noCallers {
 		return err
 	}
-	s.logPast = min(l.history, longestLogPast)
+	s.logPast = min(l.history, input.LongestLogPast)
 	if path == "" {
 		l.findCallers(s, options.Options)
 		return nil

@@ -33,10 +33,10 @@ TIME is in UTC unless it has a zone, or is how long after the first sample.`,
 			if err := file.span.from.Set(args[1]); err != nil {
 				return err
 			}
-			w, last := window{span: file.span}, time.Time{}
+			w, last := &file.window, time.Time{}
 			err := file.fetches(cmd.Context(), args[:1], func(f page.Fetch) error {
-				if _, err := w.see(f.Target, f.Note, f.Time); err != nil || f.Target == "" {
-					return err
+				if f.Target == "" {
+					return nil
 				}
 				if last = f.Time; !last.Before(w.from) {
 					return errSpanEnded
@@ -48,8 +48,8 @@ TIME is in UTC unless it has a zone, or is how long after the first sample.`,
 				return fmt.Errorf("that is after the last sample, at %s", last.UTC().Format(time.RFC3339))
 			case !errors.Is(err, errSpanEnded):
 				return err
-			case w.from.Before(w.origin.Truncate(time.Second)):
-				return fmt.Errorf("that is before the first sample, at %s", w.origin.UTC().Format(time.RFC3339))
+			case w.from.Before(w.start.Truncate(time.Second)):
+				return fmt.Errorf("that is before the first sample, at %s", w.start.UTC().Format(time.RFC3339))
 			}
 			in, err := input.Open(args[0])
 			if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"stormtop/sources/page"
 	"stormtop/ui"
 )
 
@@ -28,7 +30,7 @@ func printed(t *testing.T, args ...string) string {
 
 func TestACutReadsAsThatPartOfTheWhole(t *testing.T) {
 	whole, cut := incidentPath("loop-then-shed"), filepath.Join(t.TempDir(), "cut.storm")
-	printed(t, "convert", whole, "--from", "80.5s", "--to", "160.5s", "-o", cut)
+	printed(t, "convert", whole, "--from", "80.5s", "--to", "160.5s", "--lead-in", "30m", "-o", cut)
 	incidents := func(args ...string) string {
 		var story struct{ From, Incidents, Notes json.RawMessage }
 		if err := json.Unmarshal([]byte(printed(t, append(args, "--format", "json")...)), &story); err != nil {
@@ -38,6 +40,37 @@ func TestACutReadsAsThatPartOfTheWhole(t *testing.T) {
 	}
 	if got, want := incidents("report", cut), incidents("report", whole, "--from", "80.5s", "--to", "160.5s"); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestACutHoldsOnlyWhatWasAskedFor(t *testing.T) {
+	folder := t.TempDir()
+	earliest := func(name string, args ...string) (first time.Time) {
+		path := filepath.Join(folder, name)
+		printed(t, append([]string{"convert", "-o", path}, args...)...)
+		if err := new(fileFlags).fetches(t.Context(), []string{path}, func(f page.Fetch) error {
+			first = cmp.Or(first, f.Time)
+			return nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+		return first
+	}
+	whole := incidentPath("steady")
+	start := earliest("whole.storm", whole)
+	for _, c := range []struct {
+		name string
+		args []string
+		want time.Duration
+	}{
+		{"bare.storm", []string{whole, "--from", "80s"}, 80 * time.Second},
+		{"led.storm", []string{whole, "--from", "80s", "--lead-in", "30s"}, 50 * time.Second},
+		{"copy.jsonl", []string{folder + "/led.storm", "--rename-callers"}, 50 * time.Second},
+		{"shorn.storm", []string{folder + "/copy.jsonl", "--lead-in", "0"}, 80 * time.Second},
+	} {
+		if got := earliest(c.name, c.args...).Sub(start); got < c.want || got > c.want+2*time.Second {
+			t.Errorf("%s begins after %s, not %s", c.name, got, c.want)
+		}
 	}
 }
 

@@ -30,51 +30,20 @@ func (s *span) Set(text string) error {
 	return cmp.Or(s.from.Set(from), s.to.Set(to))
 }
 
-// cutMark starts the note with which a cut begins, and is followed by a time. A
-// note is what format 1 has room for, and it makes sense to an older release too.
-const cutMark = "Earlier samples are only a lead-in; this cut begins at "
-
 // A window is a span within one input.
 type window struct {
-	span     span
-	origin   time.Time // from which offsets count: the first sample, or the start of a cut
-	from, to time.Time // known from the first sample on
-	leadIn   time.Duration
-	begun    bool
+	start    time.Time // of the input, from which offsets count
+	from, to time.Time // to is zero if it was not given
 }
 
-// see takes each fetch in turn, and reports whether it is the mark of a cut.
-func (w *window) see(target, note string, at time.Time) (isMark bool, err error) {
-	if text, found := strings.CutPrefix(note, cutMark); found {
-		if start, err := time.Parse(time.RFC3339, text); err == nil && !w.begun {
-			w.origin = start
-		}
-		return true, nil
-	}
-	if target == "" || w.begun {
-		return false, nil
-	}
-	w.begun, w.leadIn = true, max(0, w.origin.Sub(at))
-	w.origin = at.Add(w.leadIn)
-	if w.from, w.to, err = w.span.resolve(w.origin); w.leadIn > 0 && w.from.IsZero() {
-		w.from = w.origin
-	}
-	return false, err
-}
-
-// resolve gives the span's ends in a file that starts at first. An end that
-// was not given is the zero time.
-func (s span) resolve(first time.Time) (from, to time.Time, err error) {
-	if from, err = s.from.resolve(first); err != nil {
-		return from, to, err
-	}
-	if to, err = s.to.resolve(first); err != nil {
-		return from, to, err
-	}
-	if !to.IsZero() && to.Before(from) {
+// within gives the span's ends in an input that starts at start.
+func (s span) within(start time.Time) (w window, err error) {
+	from, fromErr := s.from.resolve(start)
+	to, toErr := s.to.resolve(start)
+	if err = cmp.Or(fromErr, toErr); err == nil && !to.IsZero() && to.Before(from) {
 		err = errors.New("--to is earlier than --from")
 	}
-	return from, to, err
+	return window{start, cmp.Or(from, start), to}, err
 }
 
 // A moment is a flag that holds a time, or an offset from a file's first sample.

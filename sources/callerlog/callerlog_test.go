@@ -43,11 +43,15 @@ func attempts(fetches ...page.Fetch) (counts []float64) {
 	return counts
 }
 
-func read(text string) (fetches []page.Fetch, warnings []string, err error) {
-	err = Read("logs/access.log", accesslog.Options{}, strings.NewReader(text), func(f page.Fetch) error {
+func read(texts ...string) (fetches []page.Fetch, warnings []string, err error) {
+	var files []File
+	for _, text := range texts {
+		files = append(files, File{strings.NewReader(text), func(message string) { warnings = append(warnings, message) }})
+	}
+	err = Read("logs/access.log", files, accesslog.Options{}, func(f page.Fetch) error {
 		fetches = append(fetches, f)
 		return nil
-	}, func(message string) { warnings = append(warnings, message) })
+	})
 	return fetches, warnings, err
 }
 
@@ -74,6 +78,14 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 	}
 }
 
+func TestSeveralLogsAreOneAndACopyCountsOnce(t *testing.T) {
+	a, b := after(0.5)+after(3e7)+after(2.5), after(1.5)+after(2.6)
+	fetches, _, err := read(a, b, b)
+	if got := attempts(fetches...); err != nil || !slices.Equal(got, []float64{0, 1, 2, 4}) {
+		t.Error(got, err)
+	}
+}
+
 func TestALongSilenceIsAGap(t *testing.T) {
 	fetches, _, _ := read(after(0.5) + after(86400.5) + after(86401.5))
 	if got := attempts(fetches[len(fetches)-3:]...); len(fetches) > 400 || !slices.Equal(got, []float64{1, 2, 3}) {
@@ -84,7 +96,7 @@ func TestALongSilenceIsAGap(t *testing.T) {
 const uvicornLine = `INFO:     10.0.0.7:40000 - "POST /v1/completions HTTP/1.1" 200 OK` + "\n"
 
 func TestASavedLogNeedsTimes(t *testing.T) {
-	if _, _, err := read(uvicornLine); !Matches([]byte(uvicornLine), accesslog.Options{}) || err == nil || !strings.Contains(err.Error(), "--timestamps") {
+	if _, _, err := read(uvicornLine); ProxyOf([]byte(uvicornLine), accesslog.Options{}) != "uvicorn" || err == nil || !strings.Contains(err.Error(), "--timestamps") {
 		t.Error(err)
 	}
 }
@@ -207,7 +219,7 @@ func BenchmarkRead(b *testing.B) {
 			var most uint64
 			for b.Loop() {
 				file, _ := os.Open(path)
-				err := Read(path, accesslog.Options{}, file, func(f page.Fetch) error {
+				err := Read(path, []File{{file, func(warning string) { b.Error(warning) }}}, accesslog.Options{}, func(f page.Fetch) error {
 					if f.Time.Unix()%50 == 0 {
 						var stats runtime.MemStats
 						runtime.GC()
@@ -215,7 +227,7 @@ func BenchmarkRead(b *testing.B) {
 						most = max(most, stats.HeapAlloc)
 					}
 					return nil
-				}, func(warning string) { b.Error(warning) })
+				})
 				if file.Close(); err != nil {
 					b.Fatal(err)
 				}

@@ -46,7 +46,7 @@ func endsWithInference(path string, parser *accesslog.Parser) (infers bool, err 
 	if err := file.SkipOld(time.Time{}, 256<<10, func(string) time.Time { return time.Time{} }); err != nil {
 		return false, err
 	}
-	err = file.Drain(func(text string) {
+	err = file.Drain(time.Time{}, func(text string) {
 		l, ok := parser.Parse(text)
 		infers = infers || ok && l.Path != ""
 	})

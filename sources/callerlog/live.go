@@ -23,6 +23,8 @@ const (
 	mostPast = 32 << 20
 	// This many lines with no request among them are not just a proxy's words at its start.
 	linesToGiveUp = 100
+	// reopenPause keeps a pipe that is gone for good from taking a core. Its buffer holds far longer.
+	reopenPause = 100 * time.Millisecond
 )
 
 // A Live is a log that is being written. Call Past once, and then Fetch.
@@ -31,12 +33,14 @@ type Live struct {
 	now    func() time.Time
 	file   *follow.File                  // nil for a pipe
 	pipe   func() (io.ReadCloser, error) // opening a named one waits for its writer
+	again  bool                          // another writer may come
 
 	mu              sync.Mutex
 	parser          *accesslog.Parser
 	tally           *callers.Tally
 	engines         *enginelog.Live
 	past            *timeline // nil once the present is reached
+	sieve           sieve
 	from            time.Time
 	lines, requests int
 	offset          time.Duration // of the latest line from the clock, if that was too much
@@ -58,7 +62,7 @@ func Open(path string, options accesslog.Options, now func() time.Time) (*Live, 
 	case info.Mode().IsRegular():
 		l.file, err = follow.Open(path)
 	case info.Mode()&os.ModeNamedPipe != 0:
-		l.pipe = func() (io.ReadCloser, error) { return os.Open(path) }
+		l.pipe, l.again = func() (io.ReadCloser, error) { return os.Open(path) }, true
 	default:
 		return nil, fmt.Errorf("--log %s: it is neither a file nor a pipe", path)
 	}
@@ -86,11 +90,11 @@ func (l *Live) Past(ctx context.Context, span, step time.Duration) (fetches []pa
 		go l.readPipe()
 		l.awaitBacklog(ctx)
 	} else if l.file.SkipOld(l.from, mostPast, l.timeOf) == nil {
-		_ = l.file.Drain(l.take) // the first Fetch meets any error again
+		_ = l.file.Drain(l.now(), l.take) // the first Fetch meets any error again
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.past.end(); !l.past.due.IsZero() {
+	if l.sieve.end(l.past.count); !l.past.due.IsZero() {
 		l.past.advance(l.now())
 	}
 	l.past = nil
@@ -102,14 +106,25 @@ func (l *Live) timeOf(text string) time.Time {
 	return line.End
 }
 
+// readPipe never leaves a named pipe without a reader, for which a proxy that restarts would wait for ever.
 func (l *Live) readPipe() {
-	if pipe, err := l.pipe(); err == nil {
-		_ = follow.Stream(pipe, l.take) // however it ended, nothing more will come
-		pipe.Close()
+	var last io.Closer
+	for {
+		if pipe, err := l.pipe(); err == nil {
+			if last != nil {
+				last.Close()
+			}
+			last = pipe
+			_ = follow.Stream(pipe, l.take) // however it ended, this writer has gone
+		}
+		l.mu.Lock()
+		l.ended = true
+		l.mu.Unlock()
+		if !l.again {
+			return
+		}
+		time.Sleep(reopenPause)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.ended = true
 }
 
 // awaitBacklog returns when the flood of old lines, with which kubectl logs -f begins, has slowed.
@@ -133,7 +148,7 @@ func (l *Live) awaitBacklog(ctx context.Context) {
 func (l *Live) take(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lines++
+	l.lines, l.ended = l.lines+1, false
 	l.engines.Add(text, l.now())
 	line, ok := l.parser.Parse(text)
 	if !ok {
@@ -147,7 +162,7 @@ func (l *Live) take(text string) {
 	switch offset := line.End.Sub(now); {
 	case l.past != nil && (line.End.Before(l.from) || offset > longestLag):
 	case l.past != nil && !line.Written().After(now):
-		l.past.add(line)
+		l.sieve.add(line, l.past.count)
 	case offset.Abs() > longestLag:
 		l.offset = offset
 	default:
@@ -161,7 +176,7 @@ func (l *Live) take(text string) {
 func (l *Live) Fetch(context.Context) page.Fetch {
 	var err error
 	if l.file != nil {
-		err = l.file.Drain(l.take)
+		err = l.file.Drain(l.now(), l.take)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

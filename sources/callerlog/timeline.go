@@ -18,11 +18,51 @@ const (
 	longestSilence = 5 * time.Minute
 )
 
+const logPrefix = "log:"
+
 func targetOf(path string) string {
 	if path == "-" {
-		return "log:stdin"
+		return logPrefix + "stdin"
 	}
-	return "log:" + filepath.Base(path)
+	return logPrefix + filepath.Base(path)
+}
+
+// A sieve drops the lines of one file whose dates are wrong.
+type sieve struct {
+	latest   time.Time        // of the lines that were kept
+	doubted  []accesslog.Line // far ahead, so they wait for a later line to agree
+	misdated int
+}
+
+func (s *sieve) add(l accesslog.Line, keep func(*accesslog.Line)) {
+	s.settle(func(doubted time.Time) bool { return l.Written().After(doubted.Add(-longestLag)) }, keep)
+	switch at := l.Written(); {
+	case at.Before(s.latest.Add(-longestLag)):
+		s.misdated++
+	case at.After(s.latest.Add(longestLag)):
+		const mostDoubted = 4
+		dropped := max(0, len(s.doubted)+1-mostDoubted)
+		s.doubted, s.misdated = append(s.doubted[dropped:], l), s.misdated+dropped
+	default:
+		if s.doubted, s.misdated = nil, s.misdated+len(s.doubted); at.After(s.latest) {
+			s.latest = at
+		}
+		keep(&l)
+	}
+}
+
+// settle keeps the first doubted line that is believed, if any, and drops the others.
+func (s *sieve) settle(believed func(doubted time.Time) bool, keep func(*accesslog.Line)) {
+	if i := slices.IndexFunc(s.doubted, func(l accesslog.Line) bool { return believed(l.Written()) }); i >= 0 {
+		keep(&s.doubted[i])
+		s.latest, s.doubted, s.misdated = s.doubted[i].Written(), nil, s.misdated+len(s.doubted)-1
+	}
+}
+
+// end settles the last lines, for which no other can vouch.
+func (s *sieve) end(keep func(*accesslog.Line)) {
+	s.settle(func(doubted time.Time) bool { return s.latest.IsZero() || doubted.Sub(s.latest) < time.Hour }, keep)
+	s.misdated += len(s.doubted)
 }
 
 // A timeline replays past lines. Each fetch counts only those written by its time.
@@ -30,39 +70,7 @@ type timeline struct {
 	tally *callers.Tally
 	step  time.Duration
 	emit  func(page.Fetch)
-
-	due      time.Time        // of the next fetch; zero before the first line
-	doubted  []accesslog.Line // far ahead, so they wait for a later line to agree
-	misdated int
-}
-
-func (t *timeline) add(l accesslog.Line) {
-	t.settle(func(doubted time.Time) bool { return l.Written().After(doubted.Add(-longestLag)) })
-	switch at := l.Written(); {
-	case at.Before(t.due.Add(-longestLag)):
-		t.misdated++
-	case at.After(t.due.Add(longestLag)):
-		const mostDoubted = 4
-		dropped := max(0, len(t.doubted)+1-mostDoubted)
-		t.doubted, t.misdated = append(t.doubted[dropped:], l), t.misdated+dropped
-	default:
-		t.doubted, t.misdated = nil, t.misdated+len(t.doubted)
-		t.count(&l)
-	}
-}
-
-// settle counts the first doubted line that is believed, if any, and drops the others.
-func (t *timeline) settle(believed func(doubted time.Time) bool) {
-	if i := slices.IndexFunc(t.doubted, func(l accesslog.Line) bool { return believed(l.Written()) }); i >= 0 {
-		t.count(&t.doubted[i])
-		t.doubted, t.misdated = nil, t.misdated+len(t.doubted)-1
-	}
-}
-
-// end settles the last lines, for which no other can vouch.
-func (t *timeline) end() {
-	t.settle(func(doubted time.Time) bool { return t.due.IsZero() || doubted.Sub(t.due) < time.Hour })
-	t.misdated += len(t.doubted)
+	due   time.Time // of the next fetch; zero before the first line
 }
 
 func (t *timeline) count(l *accesslog.Line) {

@@ -33,38 +33,35 @@ import (
 const (
 	headSize      = 64 << 10  // how much of a file is looked at to tell its form
 	maxZstdWindow = 128 << 20 // what zstd --long uses
+	mostHeld      = 64 << 20  // of a pipe, while its form is in doubt: ten seconds of 50,000 access lines a second
 )
 
-// formats are tried in order on the start of a file. Any other text is an access log, whose form the user may give, or else a transcript.
-var formats = []struct {
-	matches func(head []byte) bool
-	read    reader
-	isLog   bool // it adds to the scrapes beside it, and is read only as far as they reach
-}{
-	{recording.Matches, plain(recording.Read), false},
-	{enginelog.Matches, readEngineLog, true},
-	{table.Matches, readTable, false},
-	{scrapelog.Matches, plain(scrapelog.Read), false},
+// A form is what kind of file something is.
+type form uint8
+
+const (
+	unsorted form = iota
+	jsonForm
+	recordingForm
+	engineLogForm
+	tableForm
+	scrapeLogForm
+	accessLogForm
+	transcriptForm // any other text
+)
+
+// formats are tried in order on the start of a file.
+var formats = [...]func(head []byte) bool{
+	jsonForm: jsonpage.Matches, recordingForm: recording.Matches, engineLogForm: enginelog.Matches, tableForm: table.Matches, scrapeLogForm: scrapelog.Matches,
 }
 
-// A reader passes on the fetches in a file's content, in order of time.
-type reader func(f *savedFile, content *bufio.Reader, emit func(page.Fetch) error) error
-
-// plain adapts a reader that needs to know nothing about the file.
-func plain(read func(*bufio.Reader, func(page.Fetch) error, func(string)) error) reader {
-	return func(f *savedFile, content *bufio.Reader, emit func(page.Fetch) error) error {
-		return read(content, emit, f.warn)
-	}
-}
-
-func readEngineLog(f *savedFile, content *bufio.Reader, emit func(page.Fetch) error) error {
-	return enginelog.Read(content, displayName(f.name), f.modified, emit, f.warn)
-}
+// isLog reports whether a file adds to the scrapes beside it, and is read only as far as they reach.
+func (f *savedFile) isLog() bool { return f.form == engineLogForm || f.form == accessLogForm }
 
 // errGathered ends the reading of a table that is to be joined with others.
 var errGathered = errors.New("gathered")
 
-func readTable(f *savedFile, content *bufio.Reader, emit func(page.Fetch) error) error {
+func (f *savedFile) readTable(content *bufio.Reader, emit func(page.Fetch) error) error {
 	if f.gather != nil {
 		return cmp.Or(f.gather(content), errGathered)
 	}
@@ -89,45 +86,105 @@ type savedFile struct {
 	columns  map[string]string
 	log      accesslog.Options
 	gather   func(table *bufio.Reader) error // nil unless there may be other tables
-	isLog    bool                            // known once it has been decoded
+
+	form  form         // known once it has been opened
+	proxy string       // whose access log it is
+	rest  []*savedFile // further parts of the same log
+}
+
+// open gives a file's text, or a recording's bytes.
+func (f *savedFile) open() (content *bufio.Reader, release func(), err error) {
+	file, closeFile := os.Stdin, func() {}
+	if f.path != "-" {
+		if file, err = os.Open(f.path); err != nil {
+			return nil, nil, errors.Unwrap(err)
+		}
+		closeFile = func() { file.Close() }
+	}
+	content, closeContent, err := unpack(countingReader{file, f.read})
+	if err != nil {
+		closeFile()
+		return nil, nil, err
+	}
+	release = func() { closeContent(); closeFile() }
+	head, err := content.Peek(headSize)
+	if len(head) == 0 && !errors.Is(err, io.EOF) {
+		release()
+		return nil, nil, err
+	}
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) && !recording.Matches(head) {
+		content = bufio.NewReaderSize(transform.NewReader(content, runes.Map(returnAsNewline)), headSize)
+	}
+	if f.form == unsorted {
+		content = f.sort(content)
+	}
+	return content, release, nil
+}
+
+// quiet is the file for a reading that neither warns nor counts as progress.
+func (f savedFile) quiet() *savedFile {
+	f.read, f.warn, f.rest = new(atomic.Int64), func(string) {}, slices.Clone(f.rest)
+	for i, part := range f.rest {
+		f.rest[i] = part.quiet()
+	}
+	return &f
+}
+
+// look reads a regular file once more.
+func (f *savedFile) look(read func(content io.Reader)) {
+	again := f.quiet()
+	again.form = transcriptForm
+	if content, release, err := again.open(); err == nil { // the reading proper will tell of an error
+		defer release()
+		read(content)
+	}
+}
+
+// sort learns the file's form, and returns its content from the start.
+func (f *savedFile) sort(content *bufio.Reader) *bufio.Reader {
+	head, _ := content.Peek(headSize)
+	if at := slices.IndexFunc(formats[:], func(matches func([]byte) bool) bool { return matches != nil && matches(head) }); at >= 0 {
+		f.form = form(at)
+		return content
+	}
+	if f.form, f.proxy = transcriptForm, callerlog.ProxyOf(head, f.log); f.proxy == "" {
+		return content
+	}
+	// A busy engine prints thousands of access lines between its statistics.
+	f.form = accessLogForm
+	search := func(r io.Reader) {
+		if enginelog.HasStatistics(r) {
+			f.form = engineLogForm
+		}
+	}
+	if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() && f.path != "-" {
+		f.look(search)
+		return content
+	}
+	var seen bytes.Buffer
+	search(io.TeeReader(io.LimitReader(content, mostHeld), &seen))
+	return bufio.NewReaderSize(io.MultiReader(&seen, content), headSize)
 }
 
 // decode passes on the fetches of a file in one of the formats, or the turns of a transcript.
 func (f *savedFile) decode(onFetch func(page.Fetch) error, onTurn func(*transcript.Turn) error) error {
-	file := os.Stdin
-	if f.path != "-" {
-		var err error
-		if file, err = os.Open(f.path); err != nil {
-			return errors.Unwrap(err)
-		}
-		defer file.Close()
-	}
-	content, release, err := unpack(countingReader{file, f.read})
+	content, release, err := f.open()
 	if err != nil {
 		return err
 	}
 	defer release()
-	head, err := content.Peek(headSize)
-	if len(head) == 0 && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) && !recording.Matches(head) {
-		content = bufio.NewReaderSize(transform.NewReader(content, runes.Map(returnAsNewline)), headSize)
-		head, _ = content.Peek(headSize)
-	}
-	if jsonpage.Matches(head) {
+	switch head, _ := content.Peek(512); {
+	case f.form == jsonForm:
 		return transcript.Read(jsonpage.Unwrap(content), f.modified, onTurn, f.warn)
-	}
-	for _, format := range formats {
-		if format.matches(head) {
-			f.isLog = format.isLog
-			return format.read(f, content, onFetch)
-		}
-	}
-	if f.isLog = callerlog.Matches(head, f.log); f.isLog {
-		return callerlog.Read(f.name, f.log, content, onFetch, f.warn)
-	}
-	if bytes.Count(head[:min(len(head), 512)], []byte{0}) > 1 {
+	case f.form == recordingForm:
+		return recording.Read(content, onFetch, f.warn)
+	case f.form == tableForm:
+		return f.readTable(content, onFetch)
+	case f.form == scrapeLogForm:
+		return scrapelog.Read(content, onFetch, f.warn)
+	case f.isLog():
+		return f.readLog(content, onFetch)
+	case bytes.Count(head, []byte{0}) > 1:
 		return errors.New("it is not a recording or text; if it is an archive, unpack it and name the folder")
 	}
 	return transcript.Read(content, f.modified, onTurn, f.warn)

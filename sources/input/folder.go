@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"stormtop/sources/internal/table"
@@ -28,9 +27,13 @@ type member struct {
 	dated    bool               // start is from the content or the name, not from the file system
 	roster   *transcript.Roster // shared by the files of one target
 	gathered bool               // it is a table, and is read with the others
-	overhung bool               // it was said that a part of it is left out
+	joined   bool               // it is a part of another's log
+	named    bool               // by the user, and not merely lying in a folder
+	size     int64
+	overhung bool // it was said that a part of it is left out
 
 	head page.Fetch
+	last time.Time                 // of the fetches that it has given
 	next func() (page.Fetch, bool) // nil unless it is being read
 	stop func()
 }
@@ -65,25 +68,47 @@ func (m *member) stream(read func(emit func(page.Fetch) error) error, yield func
 // was named must be usable; one that merely lies in a folder is skipped.
 func (in *Input) survey() (members []*member, err error) {
 	in.size.Store(0)
-	var tables table.Set
+	failure := func(m *member, err error) error {
+		if len(in.named) > 1 {
+			return fmt.Errorf("%s: %w", displayName(m.path), err)
+		}
+		return err
+	}
+	var files []*member
 	for _, named := range in.named {
-		m := &member{savedFile: in.file(named.path, nameAmong(named.path, in.named), named.modified)}
+		m := &member{savedFile: in.file(named.path, nameAmong(named.path, in.named), named.modified), named: true, size: named.size}
 		switch {
 		case named.mode.IsDir():
 			var found []*member
-			found, err = in.surveyFolder(named.path, m.name, &tables)
-			members = append(members, found...)
+			found, err = in.listFolder(named.path, m.name)
+			files = append(files, found...)
 		case named.mode.IsRegular():
-			members, err = append(members, m), m.peek(&tables)
-			in.size.Add(named.size)
+			files = append(files, m)
 		default:
 			members, err = append(members, m), m.begin(m.readAlone)
 		}
-		if err != nil && len(in.named) > 1 {
-			err = fmt.Errorf("%s: %w", displayName(named.path), err)
-		}
 		if err != nil {
-			return members, err
+			return members, failure(m, err)
+		}
+	}
+	for _, m := range files {
+		sorted := m.quiet()
+		if _, release, err := sorted.open(); err == nil { // peek tells of an error
+			release()
+		}
+		m.form, m.proxy = sorted.form, sorted.proxy
+		in.size.Add(m.size)
+	}
+	var tables table.Set
+	for _, m := range joinLogs(files) {
+		switch err := m.peek(&tables); {
+		case err == nil:
+			members = append(members, m)
+		case m.named:
+			return members, failure(m, err)
+		default:
+			m.warn("skipped: " + err.Error())
+			in.size.Add(-m.size)
 		}
 	}
 	members = slices.DeleteFunc(members, func(m *member) bool { return m.gathered })
@@ -128,7 +153,7 @@ func (m *member) begin(read func(emit func(page.Fetch) error) error) (err error)
 	return nil
 }
 
-func (in *Input) surveyFolder(root, prefix string, tables *table.Set) (members []*member, err error) {
+func (in *Input) listFolder(root, prefix string) (members []*member, err error) {
 	folder := os.DirFS(root)
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
@@ -141,13 +166,7 @@ func (in *Input) surveyFolder(root, prefix string, tables *table.Set) (members [
 			return nil
 		}
 		if info, err := fs.Stat(folder, name); err == nil && info.Mode().IsRegular() {
-			m := &member{savedFile: in.file(filepath.Join(root, name), filepath.Join(prefix, name), info.ModTime())}
-			if err := m.peek(tables); err != nil {
-				m.warn("skipped: " + err.Error())
-			} else {
-				members = append(members, m)
-				in.size.Add(info.Size())
-			}
+			members = append(members, &member{savedFile: in.file(filepath.Join(root, name), filepath.Join(prefix, name), info.ModTime()), size: info.Size()})
 		}
 		return nil
 	})
@@ -161,11 +180,10 @@ const maxFolderDepth = 2
 
 // peek reads just enough to know when the file starts and what it holds. A table is added to tables.
 func (m *member) peek(tables *table.Set) error {
-	quiet := m.savedFile
-	quiet.read, quiet.warn = new(atomic.Int64), func(string) {}
+	quiet := m.quiet()
 	quiet.gather = func(content *bufio.Reader) error { return tables.Add(content, m.asTable()) }
 	err := quiet.decode(func(f page.Fetch) error {
-		m.start, m.isLog = f.Time, quiet.isLog
+		m.start = f.Time
 		return errStopped
 	}, func(t *transcript.Turn) error {
 		m.start, m.turns, m.pages = cmp.Or(t.Time, m.pageTime()), 1, t.PageCount()

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,8 @@ type Input struct {
 
 	named      []namedPath
 	read, size atomic.Int64
-	warnings   int
+	warnings   map[string]int // by how they begin
+	start      time.Time
 }
 
 // A namedPath is a file, a folder or a pipe.
@@ -45,7 +47,10 @@ type namedPath struct {
 	size     int64
 }
 
+// maxWarnings is for each kind, so that a flood of bad lines cannot hide a wrong zone.
 const maxWarnings = 10
+
+var warningKind = regexp.MustCompile(`[a-z]+ [a-z]+`)
 
 // errStopped unwinds a decoder when no more fetches are wanted.
 var errStopped = errors.New("stopped")
@@ -55,7 +60,7 @@ var errNoSamples = errors.New("there are no samples in it")
 // Open finds the files and folders at paths; "-" is standard input.
 // Nothing is held open outside a loop over [Input.Fetches].
 func Open(paths ...string) (*Input, error) {
-	in := new(Input)
+	in := &Input{warnings: map[string]int{}}
 	for i, path := range paths {
 		if beside, isNotes := strings.CutSuffix(path, notesEnding); slices.Contains(paths[:i], path) || isNotes && slices.Contains(paths, beside) {
 			continue
@@ -87,14 +92,15 @@ func (in *Input) Fetches() iter.Seq2[page.Fetch, error] {
 			return
 		}
 		in.read.Store(0)
-		in.warnings = 0
+		clear(in.warnings)
 		sampled := false
 		read := in.readMerged
 		if len(in.named) == 1 && !in.named[0].mode.IsDir() {
 			file := in.file(in.named[0].path, filepath.Base(in.named[0].path), in.named[0].modified)
 			read = func(emit func(page.Fetch) error) error { return inTimeOrder(file.readAlone, emit, file.warn) }
 		}
-		err := withNotes(in.notes(), read, func(f page.Fetch) error {
+		noted := func(emit func(page.Fetch) error) error { return withNotes(in.notes(), read, emit) }
+		err := in.findingStart(noted, func(f page.Fetch) error {
 			sampled = sampled || f.Target != ""
 			if !yield(f, nil) {
 				return errStopped
@@ -115,13 +121,14 @@ func (in *Input) Fetches() iter.Seq2[page.Fetch, error] {
 
 func (in *Input) file(path, name string, modified time.Time) savedFile {
 	return savedFile{path: path, name: name, modified: modified, read: &in.read, columns: in.Columns, log: in.Log, warn: func(message string) {
-		in.warnings++
+		kind := warningKind.FindString(message)
+		in.warnings[kind]++
 		switch {
 		case in.Warn == nil:
-		case in.warnings <= maxWarnings:
+		case in.warnings[kind] <= maxWarnings:
 			in.Warn(displayName(path) + ": " + message)
-		case in.warnings == maxWarnings+1:
-			in.Warn("further warnings are not shown")
+		case in.warnings[kind] == maxWarnings+1:
+			in.Warn("further warnings like that are not shown")
 		}
 	}}
 }

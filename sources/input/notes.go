@@ -1,17 +1,24 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 )
 
 // Notes that are added afterwards lie beside the samples, which are never opened for writing.
@@ -30,12 +37,55 @@ func (in *Input) AddNote(at time.Time, text string) (path string, err error) {
 		return "", errors.New("a note needs a file to lie beside; save the input first")
 	}
 	path = in.named[0].notesPath()
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return "", err
 	}
-	_, err = fmt.Fprintln(file, at.UTC().Format(time.RFC3339Nano), strings.Join(strings.Fields(text), " "))
+	saved, err := io.ReadAll(file)
+	line := fmt.Sprintln(at.UTC().Format(time.RFC3339Nano), strings.Join(strings.Fields(text), " "))
+	if before := decodeNotes(saved); before != "" && !strings.HasSuffix(before, "\n") {
+		line = "\n" + line
+	}
+	for mark, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
+		if bytes.HasPrefix(saved, []byte(mark)) && err == nil {
+			line, err = unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(line)
+		}
+	}
+	if err == nil {
+		_, err = file.WriteString(line)
+	}
 	return path, cmp.Or(err, file.Close())
+}
+
+// decodeNotes undoes what editors do to a file's encoding and line ends.
+func decodeNotes(saved []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), saved) // it replaces what it cannot read
+	return strings.Map(returnAsNewline, string(text))
+}
+
+// noteLine splits a line after its time of day and any zone.
+var noteLine = regexp.MustCompile(`^[-*\s]*((?:\S+\s+){0,4}?\S*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?(?i:[ap]m)\b)?(?:\s?(?:[zZ]\b|[+-]\d\d:?\d\d\b|UTC\b|GMT\b|CES?T\b|[ECMP][SD]T\b))?)[-:;,\s]+(.*)`)
+
+// parseNotes takes a line with no time for more of the note above. A time is in UTC unless it has a zone.
+func parseNotes(text string, near time.Time, warn func(string)) (notes []page.Fetch) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if m := noteLine.FindStringSubmatch(line); m != nil {
+			if at, err := stamp.Parse(m[1], near); err == nil && stamp.Plausible(at) {
+				near = at.UTC()
+				notes = append(notes, page.Fetch{Time: near, Note: m[2]})
+				continue
+			}
+		}
+		switch {
+		case line == "":
+		case notes != nil:
+			notes[len(notes)-1].Note += " " + line
+		default:
+			warn("skipped a line that is not like: 2026-12-25T14:05:00Z capped Envoy")
+		}
+	}
+	return notes
 }
 
 // notes reads those of the named files and folders, in order of time.
@@ -54,14 +104,7 @@ func (in *Input) notes() (notes []page.Fetch) {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) && (named.mode.IsDir() || named.mode.IsRegular()) {
 				warn(errors.Unwrap(err).Error())
 			}
-			for line := range strings.Lines(string(content)) {
-				when, text, _ := strings.Cut(strings.TrimSpace(line), " ")
-				if at, err := time.Parse(time.RFC3339, when); err == nil && text != "" {
-					notes = append(notes, page.Fetch{Time: at.UTC(), Note: text})
-				} else if when != "" {
-					warn("skipped a line that is not like: 2026-12-25T14:05:00Z capped Envoy")
-				}
-			}
+			notes = append(notes, parseNotes(decodeNotes(content), named.modified.UTC(), warn)...)
 		}
 	}
 	slices.SortStableFunc(notes, func(a, b page.Fetch) int { return a.Time.Compare(b.Time) })

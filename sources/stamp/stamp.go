@@ -19,6 +19,7 @@ type Stamp struct {
 	Time       time.Time
 	Start, End int
 	Dated      bool   // the text gave the day
+	Zoned      bool   // and the zone
 	Caveat     string // what had to be assumed, if anything
 }
 
@@ -44,7 +45,7 @@ var (
 func Find(text string, near time.Time) (Stamp, error) {
 	if m := fileTime.FindStringSubmatchIndex(text); m != nil {
 		if t, err := read(expand(fileTime, "$2-$3-$4 $5:$6:0$7.${8}0 $9", text, m), near); err == nil {
-			return Stamp{Time: t, Start: m[2], End: m[3], Dated: true}, nil
+			return Stamp{Time: t, Start: m[2], End: m[3], Dated: true, Zoned: m[18] >= 0}, nil
 		}
 	}
 	if m := timeOfDay.FindStringSubmatchIndex(text); m != nil {
@@ -52,7 +53,7 @@ func Find(text string, near time.Time) (Stamp, error) {
 	}
 	if m := unixTime.FindStringSubmatchIndex(text); m != nil {
 		since, err := time.ParseDuration(expand(unixTime, "$2.$3${4}s", text, m))
-		return Stamp{Time: time.Unix(0, 0).Add(since), Start: m[2], End: m[3], Dated: true}, err
+		return Stamp{Time: time.Unix(0, 0).Add(since), Start: m[2], End: m[3], Dated: true, Zoned: true}, err
 	}
 	return Stamp{}, ErrNone
 }
@@ -66,10 +67,11 @@ func aroundTimeOfDay(text string, m []int, near time.Time) (Stamp, error) {
 	before, after := text[:m[2]], text[m[3]:]
 	s := Stamp{Start: m[2], End: m[3]}
 	clock, offset := englishClock(text, m)
-	if offset == "" {
+	if s.Zoned = offset != ""; !s.Zoned {
 		var zone *time.Location
-		zone, s.Caveat = namedZone(before, after, near)
-		near = near.In(zone)
+		if zone, s.Caveat = namedZone(before, after, near); zone != nil {
+			near, s.Zoned = near.In(zone), s.Caveat == ""
+		}
 	}
 	date, other := findDate(before+" | "+after, near)
 	t, err := read(date+" "+clock+" "+offset, near)

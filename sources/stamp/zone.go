@@ -20,7 +20,7 @@ var zoneMinutes = map[string]int{
 
 var abbreviationPattern = regexp.MustCompile(`^[A-Z]{2,4}T$`)
 
-// namedZone finds an abbreviation after the time of day.
+// namedZone finds an abbreviation after the time of day, if there is one.
 func namedZone(before, after string, near time.Time) (zone *time.Location, caveat string) {
 	for _, word := range token.FindAllString(after, 4) {
 		name := strings.ToUpper(word)
@@ -39,5 +39,5 @@ func namedZone(before, after string, near time.Time) (zone *time.Location, cavea
 			return time.UTC, fmt.Sprintf("the zone %s is ambiguous; set TZ to a place that uses it", name)
 		}
 	}
-	return near.Location(), ""
+	return nil, ""
 }

@@ -93,9 +93,6 @@ func (e *engine) fetch(s *sample) page.Fetch {
 
 func (e *engine) takeStats(kind event, s *stats, at time.Time) {
 	v := &e.values
-	if kind == vllmStats && at.Equal(e.statsAt) { // printed by two handlers
-		return
-	}
 	if at.Before(e.statsAt) || e.statsAt.IsZero() {
 		e.sampledAt, e.decodedAt = at.Add(-period), at
 	}

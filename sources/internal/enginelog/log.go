@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"stormtop/sources/dialect"
 	"stormtop/sources/stamp"
 )
 
@@ -22,8 +23,8 @@ type log struct {
 	servers map[string]*server
 	engines []*engine
 
-	skipped  int
-	zoneless bool
+	skipped, doubled int
+	zoneless         bool
 }
 
 // A server is one process tree, with an engine for each data-parallel rank.
@@ -62,6 +63,12 @@ func (l *log) take() bool {
 			return false
 		}
 		l.zoneless = l.zoneless || !h.zoned
+		if kind == vllmStats && h.time.Equal(e.statsAt) { // two handlers may print one line
+			if numbers.running != e.values[dialect.LogRunning] || numbers.waiting+numbers.swapped != e.values[dialect.LogWaiting] {
+				l.doubled++
+			}
+			break
+		}
 		e.takeStats(kind, &numbers, h.time)
 	case s == nil || kind >= vllmStats:
 	case kind == polled:

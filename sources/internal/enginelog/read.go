@@ -2,6 +2,7 @@ package enginelog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"stormtop/sources/internal/lines"
 	"stormtop/sources/page"
+	"stormtop/sources/stamp"
 )
 
 // Matches reports whether the start of a file is an engine's log. It may hold
@@ -32,6 +34,31 @@ func Matches(head []byte) bool {
 		}
 	}
 	return served && !timedCalls // which are an access log
+}
+
+// HasStatistics reads up to the first line of an engine's statistics, and reports whether there is one.
+func HasStatistics(r io.Reader) bool {
+	var h header
+	for scanner := lines.NewScanner(r, func(string) {}); scanner.Scan(); {
+		line := scanner.Bytes()
+		if (bytes.Contains(line, []byte("throughput")) || bytes.Contains(line, []byte("Prefill batch"))) && h.parse(line, time.Time{}) {
+			if kind, _, _ := classify(h.message); kind >= vllmStats {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Span gives the times of a log's first and last lines, or near for both if none has one.
+func Span(r io.Reader, near time.Time) (first, last time.Time) {
+	var h header
+	for scanner := lines.NewScanner(r, func(string) {}); scanner.Scan(); {
+		if h.parse(scanner.Bytes(), near) && stamp.Plausible(h.time) {
+			first, last = cmp.Or(first, h.time), latest(last, h.time)
+		}
+	}
+	return cmp.Or(first, near), cmp.Or(last, near)
 }
 
 // Read passes on the log's samples in order of time, once it has read them all:
@@ -63,6 +90,10 @@ func Read(r io.Reader, name string, near time.Time, emit func(page.Fetch) error,
 	}
 	if l.skipped > 0 {
 		warn(fmt.Sprintf("%d of %d lines were not understood, and were skipped", l.skipped, scanner.Number))
+	}
+	if l.doubled > 0 {
+		warn(fmt.Sprintf("%d lines of statistics have the time of the one before, but other numbers, and were skipped; "+
+			"if they are another engine's, save each engine's log apart, or add --prefix to kubectl logs", l.doubled))
 	}
 	if l.zoneless {
 		warn("its times have no zone, so this machine's is assumed; set TZ to the server's, or add --timestamps to docker logs or kubectl logs")

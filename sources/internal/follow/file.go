@@ -2,24 +2,38 @@ package follow
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
 const (
 	firstLookBack = 256 << 10
 	markSize      = 256
+	// A retired file is let go after this silence, which is beyond the SDKs' ten minutes of patience.
+	// To hold it longer would keep its space from being freed.
+	longestRequest = 15 * time.Minute
 )
 
 // A File follows a path through rotation and truncation. It does I/O only when asked.
 type File struct {
-	path   string
+	path string
+	*reader
+	retired []*reader // renamed away, but still written to by workers that are finishing their requests
+	buffer  []byte
+}
+
+// A reader is a place in one open file.
+type reader struct {
 	file   *os.File
 	offset int64
 	mark   []byte // what came just before offset
 	lines  splitter
-	buffer []byte
+	grewAt time.Time
 }
 
 // Open starts at the beginning of a regular file.
@@ -28,11 +42,16 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{path: path, file: file, buffer: make([]byte, LongestLine)}, nil
+	return &File{path: path, reader: &reader{file: file}, buffer: make([]byte, LongestLine)}, nil
 }
 
-// Close releases the file.
-func (f *File) Close() error { return f.file.Close() }
+// Close releases the files.
+func (f *File) Close() error {
+	for _, old := range f.retired {
+		old.file.Close()
+	}
+	return f.file.Close()
+}
 
 // SkipOld moves to a little before the lines written since from, but to no more than
 // most bytes from the end. timeOf gives zero for a line with no time.
@@ -61,47 +80,70 @@ func (f *File) SkipOld(from time.Time, most int64, timeOf func(line string) time
 }
 
 // Drain passes on the whole lines that have been written since the last call.
-func (f *File) Drain(each func(line string)) error {
-	f.lines.each = each
-	// A writer keeps to the renamed file until it is told, so that is left only once the new one has grown.
-	named, err := os.Stat(f.path)
-	grown := err == nil && named.Mode().IsRegular() && named.Size() > 0
-	held, err := f.readOn()
-	if err != nil || !grown || os.SameFile(named, held) {
+func (f *File) Drain(now time.Time, each func(line string)) error {
+	f.retired = slices.DeleteFunc(f.retired, func(old *reader) bool {
+		done := old.readOn(now, each, f.buffer) != nil || now.Sub(old.grewAt) > longestRequest
+		if done {
+			old.file.Close()
+		}
+		return done
+	})
+	if !f.continues(f.file, f.buffer) {
+		f.finishInCopy(now, each)
+		f.reader = &reader{file: f.file}
+	}
+	if err := f.readOn(now, each, f.buffer); err != nil {
 		return err
+	}
+	named, _ := os.Stat(f.path) // between a rename and a new file, there is none
+	if held, _ := f.file.Stat(); named == nil || !named.Mode().IsRegular() || named.Size() == 0 || os.SameFile(named, held) {
+		return nil
 	}
 	next, err := os.Open(f.path)
 	if err != nil {
 		return err
 	}
-	f.file.Close()
-	f.file = next
-	f.restart()
-	_, err = f.readOn()
+	f.grewAt = now
+	f.retired, f.reader = append(f.retired, f.reader), &reader{file: next}
+	return f.readOn(now, each, f.buffer)
+}
+
+// finishInCopy reads what a truncated file had gained since the last call, from the copy that logrotate made first.
+func (f *File) finishInCopy(now time.Time, each func(line string)) {
+	folder, name := filepath.Split(f.path)
+	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // without it, only those lines are lost
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() || entry.Name() == name || !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, filepath.Ext(name))) {
+			continue
+		}
+		if file, err := os.Open(folder + entry.Name()); err == nil {
+			copied, isCopy := *f.reader, f.continues(file, f.buffer)
+			if copied.file = file; isCopy {
+				_ = copied.readOn(now, each, f.buffer)
+			}
+			if file.Close(); isCopy {
+				return
+			}
+		}
+	}
+}
+
+// continues reports whether a file holds what was last read. One that was truncated may already have grown past the offset again.
+func (r *reader) continues(file *os.File, buffer []byte) bool {
+	n, _ := file.ReadAt(buffer[:len(r.mark)], r.offset-int64(len(r.mark))) // a short read is a mismatch
+	return bytes.Equal(buffer[:n], r.mark)
+}
+
+func (r *reader) readOn(now time.Time, each func(line string), buffer []byte) error {
+	info, err := r.file.Stat()
+	if err != nil || info.Size() <= r.offset {
+		return err
+	}
+	r.lines.each = each
+	n, err := io.CopyBuffer(&r.lines, io.NewSectionReader(r.file, r.offset, info.Size()-r.offset), buffer)
+	r.offset, r.grewAt = r.offset+n, now
+	size := min(markSize, r.offset)
+	_, _ = r.file.ReadAt(buffer[:size], r.offset-size) // after a short read, the next look finds it truncated
+	r.mark = append(r.mark[:0], buffer[:size]...)
 	return err
-}
-
-func (f *File) readOn() (os.FileInfo, error) {
-	info, err := f.file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	// A file that was truncated may already have grown past the offset again.
-	if info.Size() < f.offset || len(f.mark) > 0 && !bytes.Equal(f.mark, f.beforeOffset()) {
-		f.restart()
-	}
-	n, err := io.CopyBuffer(&f.lines, io.NewSectionReader(f.file, f.offset, info.Size()-f.offset), f.buffer)
-	f.offset += n
-	f.mark = append(f.mark[:0], f.beforeOffset()...)
-	return info, err
-}
-
-func (f *File) beforeOffset() []byte {
-	size := min(markSize, f.offset)
-	n, _ := f.file.ReadAt(f.buffer[:size], f.offset-size) // a short read is a mismatch
-	return f.buffer[:n]
-}
-
-func (f *File) restart() {
-	f.offset, f.mark, f.lines = 0, nil, splitter{each: f.lines.each}
 }

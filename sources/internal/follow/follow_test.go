@@ -39,7 +39,7 @@ func opened(t *testing.T, text string) (*File, string) {
 
 func drained(t *testing.T, f *File) (lines []string) {
 	t.Helper()
-	must(t, f.Drain(func(line string) { lines = append(lines, line) }))
+	must(t, f.Drain(time.Time{}, func(line string) { lines = append(lines, line) }))
 	return lines
 }
 
@@ -68,6 +68,22 @@ func TestRotationLosesNothing(t *testing.T) {
 	wantLines(t, f)
 	appendTo(t, path+".1", "two\nhalf")
 	appendTo(t, path, "three\n")
+	wantLines(t, f, "two", "three")
+	appendTo(t, path+".1", " of the slowest\n")
+	wantLines(t, f, "half of the slowest")
+
+	must(t, f.Drain(time.Time{}.Add(time.Hour), nil))
+	if len(f.retired) > 0 {
+		t.Error("a file that has long been silent is still held")
+	}
+}
+
+func TestCopyAndTruncateLosesNothing(t *testing.T) {
+	f, path := opened(t, "one\n")
+	wantLines(t, f, "one")
+	appendTo(t, path+".2", "old\ner\n")
+	appendTo(t, path+".1", "one\ntwo\n")
+	must(t, os.WriteFile(path, []byte("three\n"), 0o666))
 	wantLines(t, f, "two", "three")
 }
 

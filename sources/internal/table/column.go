@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -36,6 +37,24 @@ func (c *column) countsRequests() bool {
 }
 
 func (c *column) isSwapped() bool { return c.Label("state") == "swapped" }
+
+var errMixed = errors.New("it may hold several engines; name the column that tells them apart, as in --column 'HEADING=engine', or export each by itself")
+
+// clashes counts the points that have the time of an earlier one, and another value. It
+// reports whether a counter shows them to be one engine's, by never falling from row to row.
+func (c *column) clashes() (count int, oneEngine bool) {
+	rises := true
+	for i := 1; i < len(c.points); i++ {
+		rises = rises && c.points[i].at >= c.points[i-1].at && c.points[i].value >= c.points[i-1].value
+	}
+	slices.SortStableFunc(c.points, func(a, b point) int { return cmp.Compare(a.at, b.at) })
+	for i := 1; i < len(c.points); i++ {
+		if c.points[i].at == c.points[i-1].at && c.points[i].value != c.points[i-1].value {
+			count++
+		}
+	}
+	return count, strings.HasSuffix(c.Name, "_total") && !c.isRate && count > 0 && rises
+}
 
 func (c *column) sort() {
 	slices.SortStableFunc(c.points, func(a, b point) int { return cmp.Compare(a.at, b.at) })

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"stormtop/internal/redact"
 	"stormtop/sources/page"
@@ -25,6 +26,7 @@ var (
 	elapsedHeading = regexp.MustCompile(`^(t|elapsed|seconds)(_s|_sec|_seconds)?$`)
 	notHeader      = regexp.MustCompile(`^\s*(\{|# [HT]|[\w:]+\{.*\} )`) // JSON, or a page
 	targetHeading  = regexp.MustCompile(`^(pod|instance|host|replica|server|engine|url|target)$`)
+	modelHeading   = regexp.MustCompile(`^(model|model_name)$`)
 )
 
 func newCSVReader(r io.Reader, comma rune) *csv.Reader {
@@ -59,15 +61,25 @@ func findHeader(head []byte) (offset int, comma rune, found bool) {
 // A csvTable is the part that each cell of a row plays.
 type csvTable struct {
 	File
-	comma    rune
-	headings []string
-	times    []int // a date and a time of day may be apart
-	elapsed  bool  // the time is seconds from the start
-	names    []int // that tell engines apart
-	used     []int
-	columns  map[string][]*column // for each engine, one for each of used
-	all      []*column
-	latest   time.Time
+	comma           rune
+	headings        []string
+	times           []int // a date and a time of day may be apart
+	elapsed         bool  // the time is seconds from the start
+	names           []int // that tell engines apart
+	models          []int
+	unused          []int
+	used            []int
+	engines         map[[2]string]*csvEngine // by name and model
+	all             []*column
+	latest          time.Time
+	inUTC, zoneless bool // by the heading; by nothing
+}
+
+// A csvEngine is the rows that have one name and model.
+type csvEngine struct {
+	columns []*column // one for each that is used
+	at      time.Time // of the latest row
+	row     []string
 }
 
 func readCSV(content *bufio.Reader, f File) (columns []*column, unknown []string, err error) {
@@ -76,7 +88,7 @@ func readCSV(content *bufio.Reader, f File) (columns []*column, unknown []string
 	titleLines := bytes.Count(head[:offset], []byte("\n"))
 	_, _ = content.Discard(offset)
 	reader := newCSVReader(content, comma)
-	t := csvTable{File: f, comma: comma, columns: map[string][]*column{}, latest: f.Modified}
+	t := csvTable{File: f, comma: comma, engines: map[[2]string]*csvEngine{}, latest: f.Modified}
 	if t.headings, err = reader.Read(); err != nil {
 		return nil, nil, err
 	}
@@ -90,7 +102,7 @@ func readCSV(content *bufio.Reader, f File) (columns []*column, unknown []string
 		}
 		if err := t.add(row); err != nil {
 			line, _ := reader.FieldPos(0)
-			if errors.Is(err, stamp.ErrAmbiguous) {
+			if errors.Is(err, stamp.ErrAmbiguous) || errors.Is(err, errMixed) {
 				return nil, nil, fmt.Errorf("line %d: %w", titleLines+line, err)
 			}
 			f.Warn(fmt.Sprintf("line %d: %v", titleLines+line, err))
@@ -98,6 +110,9 @@ func readCSV(content *bufio.Reader, f File) (columns []*column, unknown []string
 	}
 	if t.elapsed {
 		f.Warn("its times count from its start, so they are shown as if it began at the file's date")
+	}
+	if t.zoneless {
+		f.Warn("its times have no zone, so this machine's is assumed; Grafana exports in the browser's, so set TZ to that")
 	}
 	return t.all, unknown, nil
 }
@@ -110,15 +125,19 @@ func (t *csvTable) assign() (unknown []string) {
 		switch name := plain(t.headings[i]); {
 		case name == "":
 		case timeHeading.MatchString(name):
-			t.times = append(t.times, i)
+			if t.times = append(t.times, i); strings.HasSuffix(name, "utc") {
+				t.latest, t.inUTC = t.latest.UTC(), true
+			}
 		case elapsedHeading.MatchString(name):
 			elapsed = i
 		case targetHeading.MatchString(name):
 			t.names = append(t.names, i)
+		case modelHeading.MatchString(name):
+			t.models = append(t.models, i)
 		case nameColumn(t.headings[i]) != nil:
 			t.used = append(t.used, i)
 		default:
-			unknown = append(unknown, heading)
+			t.unused, unknown = append(t.unused, i), append(unknown, heading)
 		}
 	}
 	if t.times == nil {
@@ -129,13 +148,7 @@ func (t *csvTable) assign() (unknown []string) {
 
 func (t *csvTable) add(row []string) error {
 	row = append(row, make([]string, max(0, len(t.headings)-len(row)))...)
-	cells := func(places []int, between string) string {
-		texts := make([]string, len(places))
-		for i, at := range places {
-			texts[i] = strings.TrimSpace(row[at])
-		}
-		return strings.Join(texts, between)
-	}
+	cells := func(places []int, between string) string { return cellsOf(row, places, between) }
 	if cells(t.used, "") == "" {
 		return nil
 	}
@@ -143,21 +156,48 @@ func (t *csvTable) add(row []string) error {
 	if err != nil {
 		return err
 	}
-	engine := cells(t.names, "/")
-	if t.columns[engine] == nil {
-		for _, i := range t.used {
-			c := nameColumn(t.headings[i])
-			c.target = cmp.Or(c.target, redact.URL(engine))
-			t.columns[engine], t.all = append(t.columns[engine], c), append(t.all, c)
+	key := [2]string{cells(t.names, "/"), cells(t.models, "/")}
+	e := t.engines[key]
+	if e == nil {
+		e = t.enrol(key)
+	}
+	// Rows of one time that differ in a word are different engines'. If only numbers differ, the clock may be coarse.
+	for _, i := range t.unused {
+		if at.Equal(e.at) && row[i] != e.row[i] && cells(t.used, " ") != cellsOf(e.row, t.used, " ") && strings.ContainsFunc(row[i], unicode.IsLetter) {
+			return fmt.Errorf("it has the time of an earlier row, and another %.40q: %w", t.headings[i], errMixed)
 		}
 	}
-	for i, c := range t.columns[engine] {
+	e.at, e.row = at, row
+	for i, c := range e.columns {
 		value, ok := t.number(strings.TrimSpace(row[t.used[i]]), c)
 		if c.add(at, value); !ok {
 			err = fmt.Errorf("column %d is not a plain number; in Grafana, export with Formatted data off", t.used[i]+1)
 		}
 	}
 	return err
+}
+
+func cellsOf(row []string, places []int, between string) string {
+	texts := make([]string, len(places))
+	for i, at := range places {
+		texts[i] = strings.TrimSpace(row[at])
+	}
+	return strings.Join(texts, between)
+}
+
+func (t *csvTable) enrol(nameAndModel [2]string) *csvEngine {
+	e := new(csvEngine)
+	for _, i := range t.used {
+		c := nameColumn(t.headings[i])
+		if model := nameAndModel[1]; model != "" && c.Label("model_name") == "" {
+			c.Labels = append(c.Labels, page.Label{Name: "model_name", Value: model})
+			slices.SortFunc(c.Labels, func(a, b page.Label) int { return strings.Compare(a.Name, b.Name) })
+		}
+		c.target = cmp.Or(c.target, redact.URL(nameAndModel[0]))
+		e.columns = append(e.columns, c)
+	}
+	t.engines[nameAndModel], t.all = e, append(t.all, e.columns...)
+	return e
 }
 
 func (t *csvTable) timeOf(all, first string) (time.Time, error) {
@@ -174,7 +214,7 @@ func (t *csvTable) timeOf(all, first string) (time.Time, error) {
 	case err != nil || !stamp.Plausible(s.Time):
 		return s.Time, errors.New("skipped, since it has no time such as 2026-12-25 14:05:30")
 	}
-	t.latest = s.Time.In(t.latest.Location())
+	t.latest, t.zoneless = s.Time.In(t.latest.Location()), t.zoneless || !s.Zoned && !t.inUTC
 	return s.Time, nil
 }
 

@@ -37,9 +37,12 @@ var meanings = []meaning{
 
 const waiting, swapped, kvUsage = "vllm:num_requests_waiting", "num_requests_swapped", "kv_cache_usage_perc"
 
+// keys say which row is which.
+var keys = []string{"time", "engine", "model"}
+
 // Meanings lists what a column can be said to hold, besides a series.
 func Meanings() string {
-	names := []string{"time"}
+	names := slices.Clone(keys)
 	for _, m := range meanings {
 		names = append(names, strings.Fields(m.names)[0])
 	}
@@ -49,7 +52,7 @@ func Meanings() string {
 // CheckColumns refuses a column that is mapped to nothing known.
 func CheckColumns(mapped map[string]string) error {
 	for _, name := range mapped {
-		if name != "time" && nameColumn(name) == nil {
+		if !slices.Contains(keys, name) && nameColumn(name) == nil {
 			return fmt.Errorf("a column cannot hold %q; choose from %s, or name a series", name, Meanings())
 		}
 	}

@@ -11,48 +11,69 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"stormtop/sources/stamp"
 )
 
 var isQueryResult = regexp.MustCompile(`^[\s\[]*\{(?s:.{0,200})"(resultType"\s*:|result"\s*:\s*\[|metric"\s*:\s*\{)`)
 
-// readQueryResult reads one answer of Prometheus's API, or several in a row.
+// readQueryResult reads one answer of Prometheus's API, or several in a row. It holds the text of one series at a time.
 func readQueryResult(content *bufio.Reader, f File) (columns []*column, unknown []string, err error) {
-	type results []struct {
-		Metric map[string]string
-		Values [][2]any
+	err = eachResult(json.NewDecoder(content), func(series gjson.Result) {
+		labels := map[string]string{}
+		for name, value := range series.Get("metric").ForEach {
+			labels[strings.Clone(name.Str)] = strings.Clone(value.Str)
+		}
+		// A function such as rate or sum drops the name, so the user maps the file's.
+		name := cmp.Or(labels["__name__"], filepath.Base(f.Name))
+		c := newColumn(cmp.Or(f.Mapped[name], name), labels)
+		if c == nil {
+			unknown = append(unknown, name)
+			return
+		}
+		values := series.Get("values")
+		c.points = make([]point, 0, strings.Count(values.Raw, "["))
+		for _, pair := range values.ForEach {
+			seconds := pair.Get("0").Num
+			value, err := strconv.ParseFloat(pair.Get("1").String(), 64)
+			if at := time.UnixMilli(int64(math.Round(seconds * 1e3))); err == nil && seconds > 0 && stamp.Plausible(at) {
+				c.add(at, value)
+			}
+		}
+		columns = append(columns, c)
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("it is not a whole answer of Prometheus's query_range: %w", err)
 	}
-	for decoder := json.NewDecoder(content); ; {
-		var answer struct {
-			Data   struct{ Result results }
-			Result results
+	return columns, unknown, nil
+}
+
+// eachResult passes on the items of every list whose key is "result".
+func eachResult(decoder *json.Decoder, each func(gjson.Result)) error {
+	var before json.Token
+	var item json.RawMessage
+	for depth := 0; ; {
+		token, err := decoder.Token()
+		switch {
+		case errors.Is(err, io.EOF) && depth == 0:
+			return nil
+		case err != nil:
+			return err
+		case token == json.Delim('{'), token == json.Delim('['):
+			depth++
+		case token == json.Delim('}'), token == json.Delim(']'):
+			depth--
 		}
-		if err := decoder.Decode(&answer); errors.Is(err, io.EOF) {
-			return columns, unknown, nil
-		} else if err != nil {
-			return nil, nil, fmt.Errorf("it is not a whole answer of Prometheus's query_range: %w", err)
+		for before == "result" && token == json.Delim('[') && decoder.More() {
+			if err := decoder.Decode(&item); err != nil {
+				return err
+			}
+			each(gjson.ParseBytes(item))
 		}
-		for _, series := range append(answer.Data.Result, answer.Result...) {
-			// A function such as rate or sum drops the name, so the user maps the file's.
-			name := cmp.Or(series.Metric["__name__"], filepath.Base(f.Name))
-			if series.Metric == nil {
-				series.Metric = map[string]string{}
-			}
-			c := newColumn(cmp.Or(f.Mapped[name], name), series.Metric)
-			if c == nil {
-				unknown = append(unknown, name)
-				continue
-			}
-			for _, pair := range series.Values {
-				seconds, _ := pair[0].(float64)
-				value, err := strconv.ParseFloat(fmt.Sprint(pair[1]), 64)
-				if at := time.UnixMilli(int64(math.Round(seconds * 1e3))); err == nil && seconds > 0 && stamp.Plausible(at) {
-					c.add(at, value)
-				}
-			}
-			columns = append(columns, c)
-		}
+		before = token
 	}
 }

@@ -62,7 +62,26 @@ func (s *Set) Add(content *bufio.Reader, f File) error {
 	if columns = slices.DeleteFunc(columns, func(c *column) bool { return len(c.points) == 0 }); len(columns) == 0 {
 		return errors.New("it is a table, but no row has a time and a number")
 	}
+	if err := checkTimes(columns, f.Warn); err != nil {
+		return err
+	}
 	s.join(columns, f.Name)
+	return nil
+}
+
+// checkTimes refuses rows that share their times, unless they are few or plainly one engine's.
+func checkTimes(columns []*column, warn func(string)) error {
+	most, many, oneEngine := 0, false, false
+	for _, c := range columns {
+		count, one := c.clashes()
+		most, many, oneEngine = max(most, count), many || count > max(2, len(c.points)/100), oneEngine || one
+	}
+	switch text := fmt.Sprintf("%d rows have the time of another, and other numbers", most); {
+	case many && !oneEngine:
+		return fmt.Errorf("%s: %w", text, errMixed)
+	case most > 0:
+		warn(text + "; the first of each time is used")
+	}
 	return nil
 }
 
@@ -115,14 +134,11 @@ type sheet struct {
 	columns []*column
 	merge   page.Merge
 	layout  *page.Layout
+	times   []point // that are still to be passed on
 }
 
 // Emit passes on a fetch for each target at each time at which it has a queue or a batch. It can be called once.
 func (s *Set) Emit(emit func(page.Fetch) error) error {
-	type row struct {
-		at time.Duration
-		*sheet
-	}
 	// A query that sums drops the labels. With one engine, that loses nothing.
 	if loose := s.targets[s.unnamed]; len(s.targets) == 2 && loose != nil && !slices.ContainsFunc(loose, (*column).countsRequests) {
 		delete(s.targets, s.unnamed)
@@ -130,23 +146,27 @@ func (s *Set) Emit(emit func(page.Fetch) error) error {
 			s.targets[target] = append(s.targets[target], loose...)
 		}
 	}
-	var rows []row
+	var due []*sheet // by the time of their next rows
+	enqueue := func(s *sheet) {
+		at, _ := slices.BinarySearchFunc(due, s.times[0].at+1, func(other *sheet, at time.Duration) int { return cmp.Compare(other.times[0].at, at) })
+		due = slices.Insert(due, at, s)
+	}
 	for _, target := range slices.Sorted(maps.Keys(s.targets)) {
-		sheet := newSheet(target, s.targets[target])
-		if dialect.Read(sheet.fetch(0)).Product == "" {
-			continue
-		}
-		for _, p := range sheet.pacemaker().points {
-			rows = append(rows, row{p.at, sheet})
+		if sheet := newSheet(target, s.targets[target]); dialect.Read(sheet.fetch(0)).Product != "" {
+			sheet.times = sheet.pacemaker().points
+			enqueue(sheet)
 		}
 	}
-	if len(rows) == 0 {
+	if due == nil {
 		return errors.New("no column counts the requests that run or wait; export those too, as in the panel Scheduler State, and name both files")
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.at, b.at) })
-	for _, r := range rows {
-		if err := emit(r.fetch(r.at)); err != nil {
+	for len(due) > 0 {
+		next := due[0]
+		if err := emit(next.fetch(next.times[0].at)); err != nil {
 			return err
+		}
+		if due, next.times = due[1:], next.times[1:]; len(next.times) > 0 {
+			enqueue(next)
 		}
 	}
 	return nil
@@ -161,7 +181,7 @@ func newSheet(target string, columns []*column) *sheet {
 		c.settle()
 		merger.Add(c.Hash(), page.WithoutPersonalLabels(c.Series))
 	}
-	return &sheet{target, columns, merger.Merge, page.NewLayout(merger.Series)}
+	return &sheet{target: target, columns: columns, merge: merger.Merge, layout: page.NewLayout(merger.Series)}
 }
 
 // pacemaker is the column whose times the fetches take.

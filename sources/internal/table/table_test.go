@@ -22,7 +22,11 @@ func outline(texts ...string) string {
 		if !Matches([]byte(text)) {
 			return "no table"
 		}
-		f := File{fmt.Sprint("f", i), noon, map[string]string{"Backlog": "waiting", "f1": "output_tokens_per_s"}, func(w string) { warnings = append(warnings, w) }}
+		f := File{fmt.Sprint("f", i), noon, map[string]string{"Backlog": "waiting", "f1": "output_tokens_per_s"}, func(w string) {
+			if !strings.Contains(w, "no zone") || strings.Contains(text, "Zoneless") {
+				warnings = append(warnings, w)
+			}
+		}}
 		if err := set.Add(bufio.NewReader(strings.NewReader(text)), f); err != nil {
 			return err.Error()
 		}
@@ -75,15 +79,29 @@ func TestJoinsAndRefusals(t *testing.T) {
 			"time,running,generation_tokens_total\n12:00:00,1,2\n12:00:10,1,2\n12:00:20,1,4\n12:00:30,1,4\n12:00:40,1,6\n",
 		},
 		`not understood: ["Fans"]; to use one, give --column`: {"time,running,Fans\n12:00:00,1,2\n"},
-		"0 f0 1 - - -":             {"Time,Num Running,Num Swapped\n12:00:00,1,0\n"},
-		"export those too":         {"Time,Generation Tokens/Sec\n12:00:00,5\n"},
-		"line 2: 03/04/2021 could": {"time,running\n03/04/2021 10:00:00,1\n"},
-		"with Formatted data off":  {"time,running,generation_tokens_total\n12:00:00,1,1.2 K\n"},
-		"not a whole answer":       {answer("", "")[:70]},
-		"no table":                 {"Fri, 25 Dec 2026 14:05:46 +0000\nvllm:num_requests_running{a=\"1\",time=\"2\"} 1\n"},
+		"0 f0 1 - - -":               {"Time,Num Running,Num Swapped\n12:00:00,1,0\n"},
+		"0 f0 1 - - -, 0 f0 2 - - -": {"time,model_name,running\n12:00:00,a,1\n12:00:00,b,2\n"},
+		`line 3: it has the time of an earlier row, and another "Zone"`:   {"time,Zone,running\n12:00:00,a,1\n12:00:00,b,2\n"},
+		"3 rows have the time of another, and other numbers: it may hold": {"time,gpu,running\n12:00:00,0,1\n12:00:01,0,1\n12:00:02,0,1\n12:00:00,1,7\n12:00:01,1,7\n12:00:02,1,7\n"},
+		"the first of each time is used":                                  {"time,running,generation_tokens_total\n12:00:00,1,1\n12:00:00,2,2\n12:00:01,1,3\n12:00:01,2,4\n12:00:02,1,5\n12:00:02,2,6\n"},
+		"its times have no zone":                                          {"Zoneless\ntime,running\n2026-12-25 12:00:00,1\n"},
+		"export those too":                                                {"Time,Generation Tokens/Sec\n12:00:00,5\n"},
+		"line 2: 03/04/2021 could":                                        {"time,running\n03/04/2021 10:00:00,1\n"},
+		"with Formatted data off":                                         {"time,running,generation_tokens_total\n12:00:00,1,1.2 K\n"},
+		"not a whole answer":                                              {answer("", "")[:70]},
+		"no table":                                                        {"Fri, 25 Dec 2026 14:05:46 +0000\nvllm:num_requests_running{a=\"1\",time=\"2\"} 1\n"},
 	} {
 		if got := outline(texts...); !strings.Contains(got, want) {
 			t.Errorf("%q:\n got %s\nwant %s", texts, got, want)
+		}
+	}
+}
+
+func TestAZoneInTheCellsOrTheHeadingIsUsed(t *testing.T) {
+	for _, text := range []string{"time_utc,running\n2026-12-25 12:00:00,1\n", "time,running\n2026-12-25 13:00:00 CET,1\n", "time,running\n2026-12-25T07:00:00-05:00,1\n"} {
+		columns, _, err := readCSV(bufio.NewReader(strings.NewReader(text)), File{Modified: noon.In(time.FixedZone("", 3600)), Warn: func(w string) { t.Error(w) }})
+		if err != nil || columns[0].points[0].at != time.Duration(noon.UnixNano()) {
+			t.Errorf("%q: %v", text, err)
 		}
 	}
 }
