@@ -32,7 +32,7 @@ archives:
   - &archive
     id: stormtop
     ids: [stormtop]
-    files: [LICENSE, README.md, docs, completions]
+    files: [LICENSE, README.md, CHANGELOG.md, docs, completions]
   - <<: *archive
     id: static
     ids: [static]
@@ -58,6 +58,7 @@ nfpms:
       - {src: docs/deploy/stormtop-serve.service, dst: /usr/lib/systemd/system/stormtop-serve.service}
       - {src: docs/deploy/stormtop-record.service, dst: /usr/lib/systemd/system/stormtop-record.service}
       - {src: LICENSE, dst: /usr/share/doc/stormtop/copyright}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/stormtop/CHANGELOG.md}
       - {src: README.md, dst: /usr/share/doc/stormtop/README.md}
       - {src: docs, dst: /usr/share/doc/stormtop/docs, type: tree}
 

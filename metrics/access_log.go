@@ -88,7 +88,12 @@ func (t *Tracker) bindLogs() {
 		if !p.facesCallers() {
 			p = p.other
 		}
-		p.log = busiest
+		p.log, p.otherLogs = busiest, nil
+		for _, s := range t.sources {
+			if s.log != nil && !s.Stale && s.log != busiest && !s.log.sockets {
+				p.otherLogs = append(p.otherLogs, s.Target)
+			}
+		}
 	}
 }
 

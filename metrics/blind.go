@@ -1,6 +1,10 @@
 package metrics
 
-import "stormtop/metrics/internal/ledger"
+import (
+	"strings"
+
+	"stormtop/metrics/internal/ledger"
+)
 
 // blindSpots lists what cannot be seen in this pool, and what would show it.
 func (p *pool) blindSpots(out *Pool) (spots []string) {
@@ -19,6 +23,7 @@ func (p *pool) blindSpots(out *Pool) (spots []string) {
 	note(hidden && cached,
 		"Clients' retries cannot be told from shared prompts here. Give the proxy's access log, or --client-timeout and --client-attempts.")
 	if p.log != nil {
+		note(p.otherLogs != nil, "Callers: "+strings.Join(p.otherLogs, ", ")+" is not used beside a busier log, since one call may pass through both proxies.")
 		note(p.logStopped(), "Callers: "+p.log.kind+" is stale. The engines end requests, and it shows none.")
 		note(!p.logStopped() && !p.logged(), "Callers: "+p.log.kind+" has far more requests than these engines, so it is not used.")
 		note(p.byCaller != nil && !p.logSeesAll, "Callers: not all resends can be seen. That needs the SDK's retry header in an access log, or request sizes that differ.")

@@ -13,13 +13,14 @@ import (
 // A pool is the state behind a Pool: its servers' books summed, and the
 // estimators that need memory.
 type pool struct {
-	name    string
-	servers []*server
-	usable  []*server // in this round
-	front   front
-	log     *accessLog // nil if there is none
-	hints   Hints
-	books   ledger.Books
+	name      string
+	servers   []*server
+	usable    []*server // in this round
+	front     front
+	log       *accessLog // nil if there is none
+	otherLogs []string   // which are not used
+	hints     Hints
+	books     ledger.Books
 	pairing
 
 	quirks      Quirks

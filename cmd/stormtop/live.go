@@ -32,7 +32,7 @@ type liveFlags struct {
 	noGPU    bool
 	config   string
 
-	logPath   string
+	logPath   onePath
 	log       logFlags
 	noCallers bool
 
@@ -50,7 +50,7 @@ func (l *liveFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&l.interval, "interval", 0, "time between scrapes (default 1s; 5s for many pods; or Prometheus's own)")
 	flags.BoolVar(&l.noGPU, "no-gpu", false, "do not read this machine's GPUs")
 	flags.StringVar(&l.config, "config", "", "YAML `FILE` of targets, credentials and hints")
-	flags.StringVar(&l.logPath, "log", "", "follow this `FILE`: an access log to see the callers, or the log of an engine that has no metrics; - is standard input")
+	flags.Var(&l.logPath, "log", "follow this `FILE`: an access log to see the callers, or the log of an engine that has no metrics; - is standard input")
 	l.log.register(cmd)
 	flags.BoolVar(&l.noCallers, "no-callers", false, "do not look for callers in this machine's logs or sockets")
 	l.prometheus.register(cmd)

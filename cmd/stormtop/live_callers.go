@@ -42,9 +42,23 @@ func (f *logFlags) validate() error {
 	return err
 }
 
+// A onePath is a flag that refuses a second value, where the usual kind would drop the first.
+type onePath string
+
+func (p *onePath) String() string { return string(*p) }
+func (p *onePath) Type() string   { return "string" }
+
+func (p *onePath) Set(path string) error {
+	if *p != "" && string(*p) != path {
+		return errors.New("one log can be followed; for several, run: tail -qF A B | stormtop --log -")
+	}
+	*p = onePath(path)
+	return nil
+}
+
 // openCallers adds what shows the callers to a session: the log that was named, or else one on this machine, or else its sockets.
 func (l *liveFlags) openCallers(s *session, conf config.Config) (err error) {
-	path := cmp.Or(l.logPath, conf.Log.Path)
+	path := cmp.Or(string(l.logPath), conf.Log.Path)
 	options := logFlags{accesslog.Options{Format: cmp.Or(l.log.Format, conf.Log.Format), Caller: cmp.Or(l.log.Caller, conf.Log.Caller)}}
 	s.caller = options.Caller
 	if l.noCallers && l.logPath != "" {
@@ -78,9 +92,11 @@ func (l *liveFlags) findCallers(s *session, options accesslog.Options) {
 		return // this machine's callers are another service's
 	}
 	found, locked := callerlog.Find(strings.Fields(usualLogs), options, time.Now())
-	if found != "" {
-		if log, err := callerlog.Open(found, options, s.clock.Now); err == nil {
-			s.log, s.logWasFound = log, true
+	if found != nil {
+		if log, err := callerlog.Open(found[0], options, s.clock.Now); err == nil {
+			if s.log, s.logWasFound = log, true; len(found) > 1 {
+				s.remarks = append(s.remarks, fmt.Sprintf("Callers come from %q alone, though %q shows some too. Choose with --log.", found[0], found[1]))
+			}
 			return
 		}
 	}

@@ -3,38 +3,40 @@ package callerlog
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"stormtop/sources/accesslog"
 	"stormtop/sources/internal/follow"
 )
 
-// Find returns the most lately written of the logs that match patterns and end
-// with requests for inference. locked is one that may be such a log, but cannot be read.
-func Find(patterns []string, options accesslog.Options, now time.Time) (found, locked string) {
+// Find returns the logs of the last day that match patterns and end with requests for
+// inference, the most lately written first. locked is one that may be such a log, but cannot be read.
+func Find(patterns []string, options accesslog.Options, now time.Time) (found []string, locked string) {
 	parser, err := accesslog.NewParser(options)
 	if err != nil {
-		return "", ""
+		return nil, ""
 	}
-	latest := now.Add(-24 * time.Hour)
+	written := map[string]time.Time{}
 	for _, pattern := range patterns {
 		paths, _ := filepath.Glob(pattern) // a pattern that is wrong matches nothing
 		for _, path := range paths {
 			info, err := os.Stat(path)
-			if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || !info.ModTime().After(latest) {
+			if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || now.Sub(info.ModTime()) > 24*time.Hour {
 				continue
 			}
 			switch infers, err := endsWithInference(path, parser); {
 			case infers:
-				found, latest = path, info.ModTime()
+				written[path] = info.ModTime()
 			case errors.Is(err, fs.ErrPermission):
 				locked = path
 			}
 		}
 	}
-	return found, locked
+	return slices.SortedFunc(maps.Keys(written), func(a, b string) int { return written[b].Compare(written[a]) }), locked
 }
 
 func endsWithInference(path string, parser *accesslog.Parser) (infers bool, err error) {

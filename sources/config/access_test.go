@@ -182,3 +182,24 @@ func mustTarget(t *testing.T, address string) *scrape.Target {
 	}
 	return target
 }
+
+func TestAmongSeveralServersOnlyOneThatAsksGetsTheToken(t *testing.T) {
+	t.Setenv(httpx.TokenVariable, "general")
+	open := sourcetest.NewServer(t, sourcetest.ServePage(sourcetest.TinyEnginePage))
+	locked := sourcetest.NewServer(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer general" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		sourcetest.ServePage(sourcetest.TinyEnginePage)(w, r)
+	})
+	targets, err := Config{}.Targets([]string{open.URL, locked.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, target := range append(targets, targets...) {
+		sourcetest.WantProduct(t, target, "vLLM")
+	}
+	if sent, asked := open.Asked()[1].Header.Get("Authorization"), locked.Asked(); sent != "" || len(asked) != 3 {
+		t.Errorf("the open server got %q, and the other %d requests for two scrapes", sent, len(asked))
+	}
+}

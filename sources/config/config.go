@@ -94,33 +94,47 @@ func (c Config) OnlyFleet() bool { return len(c.targets) == 0 && c.prometheus.En
 // Target returns the target with that name in the file, or else the one at that
 // address, with the file's credentials for its server if there are any.
 func (c Config) Target(nameOrAddress string) (*scrape.Target, error) {
+	entry, err := c.entry(nameOrAddress)
+	if err != nil {
+		return nil, err
+	}
+	return entry.open()
+}
+
+func (c Config) entry(nameOrAddress string) (targetEntry, error) {
 	if i := slices.IndexFunc(c.targets, func(t targetEntry) bool { return t.Name != "" && t.Name == nameOrAddress }); i >= 0 {
-		return c.targets[i].open()
+		return c.targets[i], nil
 	}
 	u, err := httpx.ParseAddress(nameOrAddress)
 	if err != nil {
-		return nil, err
+		return targetEntry{}, err
 	}
 	entry := targetEntry{Endpoint: httpx.At("")}
 	if i := slices.IndexFunc(c.targets, func(t targetEntry) bool { return t.Endpoint.Serves(u) }); i >= 0 {
 		entry.Endpoint = c.targets[i].Endpoint
 	}
 	entry.Endpoint.URL = nameOrAddress
-	return entry.open()
+	return entry, nil
 }
 
 // Targets is like [Config.Target] for several. Given none, it returns all that
 // the file has.
 func (c Config) Targets(namesOrAddresses []string) ([]*scrape.Target, error) {
-	var targets []*scrape.Target
-	for i := range cmp.Or(len(namesOrAddresses), len(c.targets)) {
-		var target *scrape.Target
-		var err error
-		if len(namesOrAddresses) > 0 {
-			target, err = c.Target(namesOrAddresses[i])
-		} else {
-			target, err = c.targets[i].open()
+	entries := c.targets
+	if len(namesOrAddresses) > 0 {
+		entries = nil
+	}
+	for _, name := range namesOrAddresses {
+		entry, err := c.entry(name)
+		if err != nil {
+			return nil, err
 		}
+		entries = append(entries, entry)
+	}
+	var targets []*scrape.Target
+	for _, entry := range entries {
+		entry.Endpoint.AmongOthers = len(entries) > 1
+		target, err := entry.open()
 		if err != nil {
 			return nil, err
 		}

@@ -160,7 +160,10 @@ func (in *Input) listFolder(root, prefix string) (members []*member, err error) 
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (hidden || strings.Count(name, "/") >= maxFolderDepth):
+		case entry.IsDir() && hidden:
+			return fs.SkipDir
+		case entry.IsDir() && strings.Count(name, "/") >= maxFolderDepth:
+			in.file(filepath.Join(root, name), "", time.Time{}).warn("skipped: it lies more than two folders deep; name it to read it")
 			return fs.SkipDir
 		case entry.IsDir() || hidden || strings.HasSuffix(name, notesEnding):
 			return nil

@@ -8,11 +8,12 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/prometheus/common/config"
 )
 
-// TokenVariable holds a bearer token for every server that the user names and gives no other credentials.
+// TokenVariable holds a bearer token for the servers that the user names and gives no other credentials.
 const TokenVariable = "STORMTOP_TOKEN"
 
 // An Endpoint is a server and how to get in.
@@ -20,6 +21,8 @@ type Endpoint struct {
 	URL      string                  `yaml:"url"`
 	TokenEnv string                  `yaml:"bearer_token_env"`
 	Access   config.HTTPClientConfig `yaml:",inline"`
+
+	AmongOthers bool `yaml:"-"` // so TokenVariable may hold another server's key
 }
 
 // At is the endpoint at an address, with no configuration.
@@ -33,7 +36,7 @@ func (e Endpoint) Connect() (*url.URL, *http.Client, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	access := e.Access
+	access, onRequest := e.Access, false
 	configured := access.Authorization != nil || access.BasicAuth != nil || access.OAuth2 != nil
 	token := strings.TrimSpace(os.Getenv(cmp.Or(e.TokenEnv, TokenVariable)))
 	switch {
@@ -44,6 +47,8 @@ func (e Endpoint) Connect() (*url.URL, *http.Client, error) {
 		u.User = nil
 	case e.TokenEnv != "" && token == "":
 		return nil, nil, fmt.Errorf("%s: the variable that bearer_token_env names is not set", PublicURL(u, ""))
+	case token != "" && !configured && e.TokenEnv == "" && e.AmongOthers:
+		onRequest = true
 	case token != "" && !configured:
 		access.Authorization = &config.Authorization{Type: "Bearer", Credentials: config.Secret(token)}
 	}
@@ -51,7 +56,28 @@ func (e Endpoint) Connect() (*url.URL, *http.Client, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", PublicURL(u, ""), err)
 	}
+	if onRequest {
+		client.Transport = &tokenOnRequest{open: client.Transport, authorised: config.NewAuthorizationCredentialsRoundTripper("Bearer", config.NewInlineSecret(token), client.Transport)}
+	}
 	return u, client, nil
+}
+
+// tokenOnRequest keeps a token from a server until that has refused a GET for lack of one.
+type tokenOnRequest struct {
+	open, authorised http.RoundTripper
+	asked            atomic.Bool
+}
+
+func (t *tokenOnRequest) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !t.asked.Load() {
+		response, err := t.open.RoundTrip(request)
+		if err != nil || response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
+			return response, err
+		}
+		response.Body.Close()
+		t.asked.Store(true)
+	}
+	return t.authorised.RoundTrip(request)
 }
 
 // Settle checks an endpoint from a file, and resolves its paths against dir.
