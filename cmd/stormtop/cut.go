@@ -19,9 +19,9 @@ type cut struct {
 	write  func(page.Fetch) error
 	count  func(target string, at time.Time)
 
-	held   []page.Fetch // hints and notes, until it is known where the cut begins
-	first  time.Time    // of the samples that were written
-	marked bool
+	held            []page.Fetch // hints and notes, until it is known where the cut begins
+	first           time.Time    // of the samples that were written
+	scraped, marked bool
 }
 
 func (c *cut) take(f page.Fetch) error {
@@ -40,14 +40,15 @@ func (c *cut) take(f page.Fetch) error {
 			return err
 		}
 	}
-	switch {
-	case !f.Time.Before(c.from):
-		c.count(f.Target, f.Time)
-	case !c.marked && f.Target != "" && dialect.Read(f).Callers == nil: // an access log's past needs no mark
-		c.marked = true
-		if err := c.write(input.CutMark(f.Time, c.from)); err != nil {
-			return err
+	if !c.scraped && f.Target != "" && dialect.Read(f).Callers == nil { // an access log's past needs no mark
+		if c.scraped, c.marked = true, f.Time.Before(c.from); c.marked {
+			if err := c.write(input.CutMark(f.Time, c.from)); err != nil {
+				return err
+			}
 		}
+	}
+	if !f.Time.Before(c.from) || c.scraped && !c.marked {
+		c.count(f.Target, f.Time)
 	}
 	return c.write(f)
 }
@@ -58,9 +59,10 @@ func (c *cut) begin(at time.Time) (err error) {
 	c.first = at
 	for _, f := range c.held {
 		switch {
-		case f.Note == "" && f.Time.Before(at):
+		case !c.isEarly(f):
+		case f.Note == "":
 			f.Time = at
-		case c.isEarly(f):
+		default:
 			continue
 		}
 		err = cmp.Or(err, c.write(f))
