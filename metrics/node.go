@@ -42,7 +42,7 @@ type Pool struct {
 	Window    time.Duration // what rates cover
 	Judged    time.Duration // the window that findings judge over, which Window may fall short of
 	Signals   Signals
-	Quantiles [distributionCount]Quantiles
+	Quantiles [Distributions]Quantiles
 	Engines   []Engine
 	Callers   []Caller // the one with most repeats first; none without an access log
 	Limit     Limit
@@ -94,3 +94,39 @@ type GPUState struct {
 	Target string
 	Pools  []string
 }
+
+// Silence describes an engine that has requests and does no work of any kind.
+type Silence struct {
+	For      time.Duration // zero if it progresses or has no work
+	Patience time.Duration // the longest silence that a working engine can show
+	Arriving bool          // calls are seen to come or go meanwhile, so the gauges are not merely stale
+	Asleep   bool          // it says that it was put to sleep
+}
+
+// Stalled reports whether the silence has no innocent explanation left.
+func (s Silence) Stalled() bool { return s.For > 0 && s.For >= s.Patience }
+
+// A Side is one half of a prefill/decode pair. A call is one request on each, so
+// each is a pool of its own. The zero value is an engine that does both.
+type Side string
+
+// The sides.
+const (
+	PrefillSide Side = "prefill"
+	DecodeSide  Side = "decode"
+)
+
+// A Limit is the resource that holds a pool back.
+type Limit string
+
+// The limits. The zero value means that nothing does, or that it cannot be told.
+const (
+	SlotsLimit     Limit = "slots"
+	KVLimit        Limit = "KV cache"
+	PrefillLimit   Limit = "prefill"
+	BlockedLimit   Limit = "deferred requests"
+	ProxyLimit     Limit = "the proxy's connection limit"
+	FrontendLimit  Limit = "the API server's CPU"
+	OtherSideLimit Limit = "the other side of the pair"
+	TimeLimit      Limit = "the GPU's time" // every request is let in, and slows the rest
+)

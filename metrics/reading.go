@@ -32,7 +32,7 @@ type Server struct {
 	StandsIn   bool // it is a front end's sum of the engines behind it, for use while none of those is watched
 	Side       Side // if the page says
 	Values     Values
-	Histograms [distributionCount]Histogram
+	Histograms [Distributions]Histogram
 	Stays      Histogram // seconds that HTTP calls stayed, hang-ups included
 	Ranks      []Rank    // only if there are several
 	Quirks     Quirks

@@ -1,10 +1,7 @@
 package metrics
 
 import (
-	"slices"
 	"time"
-
-	"stormtop/internal/stats"
 )
 
 // A Switch is a setting of a proxy that can be changed while it runs. A kind
@@ -40,55 +37,3 @@ const (
 	NoSwitch SwitchKind = "none"   // the proxy was read, and has none
 	Unread   SwitchKind = "unread" // it could not be read
 )
-
-// A switchboard is every proxy's switches, and the looser states that each has been tightened from.
-type switchboard struct {
-	now  []Switch
-	past map[string]map[switchID][]Switch // by proxy; the oldest first, and the present last
-}
-
-type switchID struct {
-	kind               SwitchKind
-	key, route, caller string
-}
-
-// take replaces one proxy's switches. Nodes share the list, so it is never written to.
-func (b *switchboard) take(read []Switch, at time.Time) {
-	proxy := read[0].Target
-	before, known := b.past[proxy]
-	if read[0].Kind == Unread && known { // one failed look changes nothing
-		return
-	}
-	b.now = slices.DeleteFunc(slices.Clone(b.now), func(s Switch) bool { return s.Target == proxy })
-	after := map[switchID][]Switch{}
-	for _, s := range read {
-		id := switchID{s.Kind, s.Key, s.Route, s.Caller}
-		past := before[id]
-		if past == nil && known && s.Caller != "" { // a list has only those that it is on for
-			past = []Switch{{Setting: Unknown()}}
-		}
-		for len(past) > 0 && s.strictness() < past[len(past)-1].strictness() {
-			past = past[:len(past)-1]
-		}
-		s.Was = Unknown()
-		if last := len(past) - 1; last >= 0 && s.strictness() == past[last].strictness() {
-			s.Was, s.Since, past = past[last].Was, past[last].Since, past[:last]
-		} else if last >= 0 {
-			s.Was, s.Since = past[last].Setting, at
-		}
-		after[id], b.now = append(past, s), append(b.now, s)
-	}
-	if b.past == nil {
-		b.past = map[string]map[switchID][]Switch{}
-	}
-	if read[0].Kind != Unread {
-		b.past[proxy] = after
-	}
-}
-
-func (s Switch) strictness() float64 {
-	if s.Kind == InFlightCap {
-		return stats.Or(1/(1+s.Value), 0)
-	}
-	return stats.Or(s.Value, 0)
-}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/remedy"
-	"stormtop/recipes/internal/say"
+	"stormtop/recipes/remedy"
 )
 
 // A Check is one thing that an incident would need, and whether the node has it.

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"stormtop/internal/say"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
-	"stormtop/recipes/internal/say"
+	"stormtop/recipes/words"
 )
 
 // withCulprits names the engines that a finding is about. A pool is judged on its sums,
 // which cannot tell one engine that drowns from twelve that are all a little behind.
-func withCulprits(v diagnose.View, id string, e Explanation) Explanation {
+func withCulprits(v words.View, id string, e Explanation) Explanation {
 	where := func(is func(*metrics.Engine) bool) Explanation {
 		for i := range v.Engines {
 			if is(&v.Engines[i]) {
@@ -47,7 +47,7 @@ func withCulprits(v diagnose.View, id string, e Explanation) Explanation {
 }
 
 // withHotEngines adds the few engines that hold a pool's backlog or lose its requests, if a few do.
-func withHotEngines(v diagnose.View, id string, e Explanation) Explanation {
+func withHotEngines(v words.View, id string, e Explanation) Explanation {
 	names, share := outliers(v.Engines, metrics.QueueDepth, func(s *metrics.Signals) bool {
 		return s[metrics.QueueDepth] >= tuning.Release*metrics.DeepQueue(s[metrics.BatchSize])
 	})

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/say"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite the generated parts of docs/")

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/say"
 	"stormtop/sources/dialect"
 	"stormtop/sources/input"
 )

@@ -2,11 +2,11 @@ package recipes
 
 import (
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
+	"stormtop/recipes/words"
 )
 
 // Manual describes every diagnosis.
-func Manual() []Entry { return diagnose.Manual() }
+func Manual() []Entry { return words.Manual() }
 
 // A Possibility says whether one page is enough for a diagnosis.
 type Possibility struct {
@@ -16,8 +16,8 @@ type Possibility struct {
 
 // Possible says which diagnoses a page like this one supports by itself.
 func Possible(r metrics.Reading) (all []Possibility) {
-	for _, entry := range diagnose.Manual() {
-		all = append(all, Possibility{entry.ID, diagnose.Missing(entry.ID, &r)})
+	for _, entry := range words.Manual() {
+		all = append(all, Possibility{entry.ID, words.Missing(entry.ID, &r)})
 	}
 	return all
 }

@@ -6,24 +6,25 @@ import (
 
 	"stormtop/internal/forecast"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
+	"stormtop/metrics/facts"
+	"stormtop/recipes/words"
 )
 
 // A Monitor diagnoses rounds in time order. It owns all state and does no I/O.
 type Monitor struct {
-	tracker *metrics.Tracker
+	tracker *facts.Tracker
 	pools   map[string]*watched
 	lookout lookout
 }
 
 type watched struct {
-	diagnose.Course
+	words.Course
 	outlook forecast.Outlook
 }
 
 // NewMonitor returns a Monitor whose hints override any that the rounds carry.
 func NewMonitor(hints metrics.Hints) *Monitor {
-	return &Monitor{tracker: metrics.NewTracker(hints), pools: map[string]*watched{}}
+	return &Monitor{tracker: facts.NewTracker(hints), pools: map[string]*watched{}}
 }
 
 // Step takes in one round.
@@ -59,17 +60,17 @@ func (m *Monitor) forgetGonePools(s *Snapshot) {
 
 func (s *Snapshot) sortWorstFirst() {
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(diagnose.Rank(a.ID), diagnose.Rank(b.ID)))
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(words.Rank(a.ID), words.Rank(b.ID)))
 	})
 	if len(s.Pools) < 2 {
 		return
 	}
 	rank := make(map[string]int, len(s.Pools))
 	for i := range s.Pools {
-		rank[s.Pools[i].Name] = len(s.Findings) + slices.Index([]string{Unknown, Healthy, Idle}, diagnose.View{Pool: &s.Pools[i], Node: &s.Node}.QuietVerdict())
+		rank[s.Pools[i].Name] = len(s.Findings) + slices.Index([]string{Unknown, Healthy, Idle}, words.View{Pool: &s.Pools[i], Node: &s.Node}.QuietVerdict())
 	}
 	for i, f := range slices.Backward(s.Findings) {
-		if diagnose.Leads(f.ID) {
+		if words.Leads(f.ID) {
 			rank[f.Pool] = i
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/remedy"
+	"stormtop/recipes/remedy"
 )
 
 // A lookout gives pools their outlooks. A simulation costs as much as a minute

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"stormtop/internal/forecast"
+	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/remedy"
-	"stormtop/recipes/internal/say"
+	"stormtop/recipes/remedy"
 )
 
 // A Goal is what a pool is planned for. Zero values are not given.

@@ -6,10 +6,10 @@ import (
 	"math"
 
 	"stormtop/internal/forecast"
+	"stormtop/internal/say"
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/say"
 )
 
 // simulate fills in what only a simulation can tell.

@@ -4,15 +4,15 @@ package recipes
 
 import (
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
-	"stormtop/recipes/internal/remedy"
+	"stormtop/recipes/remedy"
+	"stormtop/recipes/words"
 )
 
 // The verdicts of a node or pool that has no finding.
 const (
-	Healthy = diagnose.Healthy
-	Idle    = diagnose.Idle
-	Unknown = diagnose.Unknown
+	Healthy = words.Healthy
+	Idle    = words.Idle
+	Unknown = words.Unknown
 )
 
 // A Snapshot is the diagnosis after one round. It is immutable plain data.
@@ -24,16 +24,16 @@ type Snapshot struct {
 
 // The diagnosis's own types.
 type (
-	Finding     = diagnose.Finding
-	Severity    = diagnose.Severity
-	Confidence  = diagnose.Confidence
-	Explanation = diagnose.Explanation
-	Entry       = diagnose.Entry
+	Finding     = words.Finding
+	Severity    = words.Severity
+	Confidence  = words.Confidence
+	Explanation = words.Explanation
+	Entry       = words.Entry
 	Action      = remedy.Action
 )
 
 // The severities and confidences.
 const (
-	Info, Warning, Critical = diagnose.Info, diagnose.Warning, diagnose.Critical
-	Confirmed, Likely       = diagnose.Confirmed, diagnose.Likely
+	Info, Warning, Critical = words.Info, words.Warning, words.Critical
+	Confirmed, Likely       = words.Confirmed, words.Likely
 )

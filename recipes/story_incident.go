@@ -9,7 +9,7 @@ import (
 
 	"stormtop/internal/forecast"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
+	"stormtop/recipes/words"
 )
 
 const (
@@ -60,7 +60,7 @@ type keptSnapshot struct {
 // troubledBy reports whether a finding opens an incident or keeps it open. A
 // restart is shown for a while afterwards, but takes only a moment.
 func (s *Snapshot) troubledBy(f Finding) bool {
-	return f.Severity > Info || !diagnose.Leads(f.ID) && f.ID != diagnose.Fragile && f.Since.Equal(s.Time)
+	return f.Severity > Info || !words.Leads(f.ID) && f.ID != words.Fragile && f.Since.Equal(s.Time)
 }
 
 // newIncidentNarrator starts from the pool's calm samples. The pool has been followed since began.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
+	"stormtop/recipes/words"
 )
 
 // What a story keeps at most, so that its memory does not grow with its length.
@@ -125,7 +125,7 @@ func (n *Narrator) Story() *Story {
 	for _, p := range n.pools {
 		story.Pools = append(story.Pools, p.finish(story.To))
 	}
-	story.Inconclusive = len(story.Pools) == 0 || story.Length() < diagnose.ShortestWatch ||
+	story.Inconclusive = len(story.Pools) == 0 || story.Length() < words.ShortestWatch ||
 		slices.ContainsFunc(story.Pools, func(p PoolStory) bool { return p.mostlyUnknown() || p.Doubt != "" })
 	for _, source := range n.sources {
 		story.Sources = append(story.Sources, source.SourceStory)

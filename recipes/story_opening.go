@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
+	"stormtop/recipes/words"
 )
 
 // tellOpening fills in the start, baseline, triggers and tipping point, and
@@ -21,7 +21,7 @@ func (n *incidentNarrator) tellOpening(in *Incident) *tally {
 	margin := n.opening[sampleAt(n.opening, n.noticed)].window / 2
 	calm := min(sampleAt(n.opening, in.From), sampleAt(n.opening, n.noticed.Add(-margin)))
 	baseline, after := n.opening[:calm], n.opening[calm:]
-	if calm > 0 && baseline[calm-1].time.Sub(baseline[0].time) >= diagnose.ShortestWatch {
+	if calm > 0 && baseline[calm-1].time.Sub(baseline[0].time) >= words.ShortestWatch {
 		var mean meanSignals
 		for i := range baseline {
 			mean.add(&baseline[i])

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/internal/diagnose"
-	"stormtop/recipes/internal/say"
+	"stormtop/recipes/words"
 )
 
 // Lead is the finding that makes the headline. It is zero if none does.
 func (s *Snapshot) Lead() Finding {
-	if len(s.Findings) > 0 && diagnose.Leads(s.Findings[0].ID) {
+	if len(s.Findings) > 0 && words.Leads(s.Findings[0].ID) {
 		return s.Findings[0]
 	}
 	return Finding{}
@@ -34,7 +34,7 @@ func (s *Snapshot) Verdict() string {
 // PoolVerdict is like Verdict, for one pool.
 func (s *Snapshot) PoolVerdict(pool string) string {
 	for _, f := range s.Findings {
-		if f.Pool == pool && diagnose.Leads(f.ID) {
+		if f.Pool == pool && words.Leads(f.ID) {
 			return f.ID
 		}
 	}
@@ -73,11 +73,11 @@ func (s *Snapshot) Explain(f Finding) Explanation {
 
 // remedied reports whether a remedy is being followed, which holds back the pool's advice.
 func (s *Snapshot) remedied(pool string) bool {
-	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool && diagnose.FollowsRemedy(f.ID) })
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool && words.FollowsRemedy(f.ID) })
 }
 
-func (s *Snapshot) viewOf(pool *metrics.Pool) diagnose.View {
-	v := diagnose.View{Pool: pool, Node: &s.Node}
+func (s *Snapshot) viewOf(pool *metrics.Pool) words.View {
+	v := words.View{Pool: pool, Node: &s.Node}
 	for _, f := range s.Findings {
 		if f.Pool == pool.Name {
 			v.Found, v.Hurt = append(v.Found, f.ID), cmp.Or(f.Caller, v.Hurt)
@@ -86,13 +86,13 @@ func (s *Snapshot) viewOf(pool *metrics.Pool) diagnose.View {
 	return v
 }
 
-func (s *Snapshot) viewNamed(name string) (diagnose.View, bool) {
+func (s *Snapshot) viewNamed(name string) (words.View, bool) {
 	for i := range s.Pools {
 		if s.Pools[i].Name == name {
 			return s.viewOf(&s.Pools[i]), true
 		}
 	}
-	return diagnose.View{}, false
+	return words.View{}, false
 }
 
 // unread names a target whose page is missing, if there is one.

@@ -2,7 +2,10 @@
 // behind every finding. A number that cannot be known is NaN.
 package stats
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // Known reports whether v is a real number.
 func Known(v float64) bool { return v-v == 0 }
@@ -34,3 +37,9 @@ func Most(a, b float64) float64 { return Or(max(a, b), a, b) }
 
 // Clamp keeps v between low and high.
 func Clamp(v, low, high float64) float64 { return min(max(v, low), high) }
+
+// Duration is zero for an unknown number of seconds.
+func Duration(seconds float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(Clamp(Or(seconds, 0), 0, century) * float64(time.Second))
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"stormtop/metrics"
+	"stormtop/metrics/facts"
 	"stormtop/sources/dialect"
 	"stormtop/sources/internal/httpx"
 	"stormtop/sources/internal/sourcetest"
@@ -23,7 +24,7 @@ func watch(t *testing.T, address string) func(seconds int) metrics.Node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source, latest, tracker := Of(target, ""), target.Fetch(t.Context()), metrics.NewTracker(metrics.Hints{})
+	source, latest, tracker := Of(target, ""), target.Fetch(t.Context()), facts.NewTracker(metrics.Hints{})
 	source.processes = fstest.MapFS{}
 	return func(seconds int) (node metrics.Node) {
 		for range seconds {

@@ -5,6 +5,7 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
+	"stormtop/metrics/books"
 	"stormtop/metrics/internal/ledger"
 )
 
@@ -22,10 +23,6 @@ type Callers struct {
 	oneAge, delayed, full bool
 }
 
-// A Span is the same stretch of time at the engines and at the proxy. Proxy is
-// blank unless the two see the same traffic.
-type Span struct{ Engine, Proxy ledger.Row }
-
 // Signs are what else is known about a pool.
 type Signs struct {
 	Backlog bool
@@ -35,7 +32,7 @@ type Signs struct {
 }
 
 // Update takes in the latest entry. recent is half a window, and window a whole one.
-func (c *Callers) Update(b *ledger.Books, recent, window *Span, signs Signs) {
+func (c *Callers) Update(b *ledger.Books, recent, window *books.Span, signs Signs) {
 	clock, w := b.Clock(), &window.Engine
 	if recent.Engine.Ended() < tuning.Few {
 		recent = window
@@ -104,7 +101,7 @@ type Tally struct {
 }
 
 // Tally counts a span's endings. An attempt that is lost is a failed call, unless the proxy tries again.
-func (c *Callers) Tally(b *ledger.Books, span *Span) (t Tally) {
+func (c *Callers) Tally(b *ledger.Books, span *books.Span) (t Tally) {
 	e, p, n := &span.Engine, &span.Proxy, b.Samples
 	t.Ended = e.Ended() / n
 	switch left := hangUps(e); {

@@ -1,0 +1,151 @@
+package books
+
+import (
+	"math"
+
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+	"stormtop/metrics"
+	"stormtop/metrics/internal/ledger"
+)
+
+// A Mismatch is the way in which a proxy and a pool plainly see different traffic.
+type Mismatch string
+
+const (
+	ProxySeesMore Mismatch = "the route also leads to engines that are not watched"
+	ProxySeesLess Mismatch = "the engines also get calls that bypass this route"
+	notComparable Mismatch = "nothing shows yet that the route and the engines see the same calls"
+)
+
+// A Front is the routes that lead to one pool: one route on each replica of a proxy.
+type Front struct {
+	Routes     []*Route
+	Mismatch   Mismatch
+	mismatchAt float64
+	matched    bool // calls and arrivals have been seen to agree
+}
+
+func newFront() Front { return Front{mismatchAt: math.Inf(-1)} }
+
+func (f *Front) Product() string {
+	if len(f.Routes) == 0 {
+		return ""
+	}
+	return f.Routes[0].Source.Product
+}
+
+// Covers reports whether the proxy's counts can be set against the pool's.
+func (f *Front) Covers() bool { return len(f.Routes) > 0 && f.Mismatch == "" }
+
+func (f *Front) Level(c ledger.Column) float64 {
+	if len(f.Routes) == 0 {
+		return metrics.Unknown()
+	}
+	total := 0.0
+	for _, r := range f.Routes {
+		total += r.Ledger.Level(c)
+	}
+	return total
+}
+
+// Paired is the latest seconds, with the proxy's side only if it sees the same traffic.
+func (p *Pool) Paired(seconds float64) Span {
+	if !p.Front.Covers() {
+		return Span{Engine: p.Books.Last(seconds), Proxy: ledger.Blank()}
+	}
+	return p.Between(p.Books.Now()-seconds, p.Books.Now())
+}
+
+// Between is as much of a span as both the engines and the proxy have on record.
+func (p *Pool) Between(from, to float64) (w Span) {
+	routes := p.Front.Routes
+	if len(routes) == 0 {
+		return Span{Engine: p.Books.Between(from, to), Proxy: ledger.Blank()}
+	}
+	from, to = p.Overlap(from, to)
+	w.Engine = p.Books.Between(from, to)
+	for _, r := range routes {
+		for c, change := range r.Ledger.Between(from, to) {
+			w.Proxy[c] += change
+		}
+	}
+	w.Proxy[ledger.Seconds] = w.Engine[ledger.Seconds]
+	w.Proxy[ledger.Calls] += p.UncountedCalls(from, to)
+	return w
+}
+
+func (p *Pool) Overlap(from, to float64) (float64, float64) {
+	from = max(from, p.Books.Start())
+	for _, r := range p.Front.Routes {
+		from, to = max(from, r.Ledger.Start()), min(to, r.Ledger.Now())
+	}
+	return min(from, to), to
+}
+
+// UncountedCalls is the change in open calls, for a gateway that shows a call only once it has ended.
+func (p *Pool) UncountedCalls(from, to float64) float64 {
+	if totals := &p.Front.Routes[0].Totals; stats.Known(totals[ledger.Calls]) || stats.Known(totals[ledger.InFlight]) {
+		return 0
+	}
+	return (p.Books.Change(ledger.Waiting, from, to) + p.Books.Change(ledger.Running, from, to)) / p.Books.Samples
+}
+
+// Waiting is the calls queued in the proxy, given the calls that the engines hold.
+func (f *Front) Waiting(atEngines float64, timingOut bool) float64 {
+	switch {
+	case !f.Covers():
+		return metrics.Unknown()
+	case f.Routes[0].Quirks&metrics.HiddenQueue == 0:
+		return f.Level(ledger.Waiting)
+	case timingOut: // open calls that are at no engine are then between two attempts
+		return 0
+	}
+	// The two gauges are read at different moments, and the gateway's own work takes time.
+	return max(0, f.Level(ledger.InFlight)-(1+tuning.Noticeable)*atEngines-tuning.Strays)
+}
+
+// checkCoverage looks for traffic that only one side sees. Without it, another
+// client's requests would pass for the proxy's retries.
+//
+// A busy API server holds requests where no gauge counts them, and lets them
+// through later. So counts are compared over several windows, and open calls
+// decide only what counts cannot.
+func (p *Pool) checkCoverage() {
+	f, n, now, window := &p.Front, p.Books.Samples, p.Books.Now(), p.Books.Scale.Window
+	if len(f.Routes) == 0 {
+		f.Mismatch = ""
+		return
+	}
+	exceeds := func(a, b float64) bool { return a > b*tuning.Mismatch+tuning.Strays }
+	long, short := p.Between(now-3*window, now), p.Between(now-window, now)
+	attempts, arrivals, departures := long.Proxy[ledger.Attempts], long.Engine.Count(ledger.Arrived)/n, long.Engine.Ended()/n
+	held := short.Engine.Held() / n
+	sent := short.Proxy.Rate(ledger.InFlightArea) - stats.Or(short.Proxy.Rate(ledger.WaitingArea), 0)
+
+	// Without attempts, open calls beyond the engines' may be the proxy's hidden queue.
+	sendsMore := exceeds(attempts, arrivals) || !stats.Known(attempts) && !p.Aftermath
+
+	var found Mismatch
+	switch {
+	case exceeds(long.Proxy[ledger.Successes], max(arrivals, departures)), sendsMore && exceeds(sent, held+p.HeldByOtherSide()):
+		found = ProxySeesMore
+	case exceeds(min(arrivals, departures)-held/2, attempts), !stats.Known(attempts) && exceeds(held, sent):
+		found = ProxySeesLess
+	case !stats.Known(attempts) && !stats.Known(sent):
+		f.matched = f.matched || arrivals >= tuning.Few && !exceeds(arrivals, long.Proxy[ledger.Calls])
+		if !f.matched {
+			f.Mismatch = notComparable
+			return
+		}
+	}
+	if found != "" {
+		f.Mismatch, f.mismatchAt = found, now
+	} else if now-f.mismatchAt > window {
+		f.Mismatch = ""
+	}
+}
+
+// A Span is the same stretch of time at the engines and at the proxy. Proxy is
+// blank unless the two see the same traffic.
+type Span struct{ Engine, Proxy ledger.Row }

@@ -1,0 +1,65 @@
+package model
+
+import (
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+	"stormtop/metrics/internal/ledger"
+)
+
+// Capacity is the requests a second of a mix that fill the engine's time:
+//
+//	1 / (answer x (a/batch + b + d x context) + c x prompt)
+//
+// It does not depend on what the engine is doing now, so it does not fall in a
+// collapse. The batch is the one seen while requests waited, or else the largest
+// that the slots and the KV cache allow. If the slots are unknown they may be
+// just above the largest batch seen, and the interval reaches down to that.
+// slots stands in for the engine's own limit, and may be unknown.
+func (e *Engine) Capacity(mix *Mix, slots float64, sc ledger.Scale) stats.Estimate {
+	answer := func(batch float64) Work { // one token of it
+		return Work{steps: e.traits.Ranks / (batch * e.traits.Yield), decoded: 1, context: stats.Or(mix.Context.Value, 0)}
+	}
+	prompt := Work{prefilled: stats.Or(mix.Prompt.Value, 0)}
+	if e.traits.PrefillsAlone {
+		prompt[steps] = 1
+	}
+	seconds := func(batch float64) stats.Estimate { return e.secondsFor(mix, answer(batch), prompt) }
+
+	if batch := e.FullBatch(sc); stats.Known(batch) {
+		// Those steps were counted with the prefills' own, and their time was measured.
+		prompt[steps] = 0
+		measured := stats.Ratio(e.full.seconds, e.fit.cost(e.full.work).Value)
+		return stats.Exactly(e.traits.Ranks).Over(seconds(batch).Scale(measured).Widen(tuning.StepNoise))
+	}
+	slots = stats.Or(e.Ceiling(), slots)
+	each := seconds(stats.Least(slots, e.KVBatch(mix)))
+	if !stats.Known(slots) {
+		each.High = max(each.High, seconds(max(1, e.plateau.peak)).High)
+	}
+	if e.Slow.On {
+		each = each.Scale(stats.Or(e.slowdown.Value, 1))
+	}
+	return stats.Exactly(e.traits.Ranks).Over(each.Widen(e.extrapolation(slots)))
+}
+
+// extrapolation is the model's error at the batch limit, which is small once a batch that large has been seen.
+func (e *Engine) extrapolation(slots float64) float64 {
+	if e.plateau.peak >= slots {
+		return tuning.StepNoise
+	}
+	return tuning.ModelError
+}
+
+// secondsFor prices one request, with the errors of the prices and of the mix.
+func (e *Engine) secondsFor(mix *Mix, token, prompt Work) stats.Estimate {
+	whole := prompt
+	for i := range whole {
+		whole[i] += token[i] * mix.Answer.Value
+	}
+	priced := e.fit.cost(whole)
+	sampled := mix.Answer.Scale(token.dot(e.fit.price)).Plus(stats.Exactly(prompt[steps] * e.fit.price[steps]))
+	if mix.Prompt.Known() {
+		sampled = sampled.Plus(mix.Prompt.Scale(e.fit.price[prefilled]))
+	}
+	return priced.Times(sampled.Scale(stats.Ratio(1, sampled.Value)))
+}

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"math"
+
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+	"stormtop/metrics/internal/ledger"
+)
+
+// A Mix is what a first try asks of an engine, on average.
+//
+// Trouble hides it: while callers leave, the survivors are short, and a resent
+// prompt is cheap. So it is remembered from calm, and the present replaces it
+// only where the two plainly differ. A censored present can show that requests
+// have grown, but never that they have shrunk.
+type Mix struct {
+	Answer  stats.Estimate // tokens, when not cut short
+	Prompt  stats.Estimate // tokens to compute
+	Context stats.Estimate // share of the KV cache that a request holds
+}
+
+// Spreads are the relative standard deviations of lengths.
+type Spreads struct{ Answer, Prompt float64 }
+
+// NewMix returns a Mix that is unknown.
+func NewMix() Mix { return Mix{stats.Absent(), stats.Absent(), stats.Absent()} }
+
+// Update brings the mix up to date. It is censored while callers time out, and
+// repeated while they resend.
+func (m *Mix) Update(b *ledger.Books, spreads Spreads, censored, repeated bool) {
+	since := b.Now() - b.CalmSince // an earlier trouble is no part of the present
+	seen := b.Last(min(3*b.Scale.Window, since))
+	usual := mixOf(&b.Calm, spreads, 0)
+	if !b.Learnt() {
+		usual = lifetimeMix(b, &seen, spreads)
+	}
+	if !censored || !b.Learnt() {
+		*m = usual
+	}
+	// The long span is the sharper, and the short one notices a change sooner.
+	for _, span := range [...]ledger.Row{seen, b.Last(min(b.Scale.Half(), since))} {
+		present := mixOf(&span, spreads, b.Level(ledger.Running))
+		if censored {
+			present.Answer.Value = max(present.Answer.Low, span.Mean(ledger.OutputSize))
+		} else {
+			follow(&m.Context, present.Context, repeated) // a resend shares its first try's blocks
+		}
+		follow(&m.Answer, present.Answer, censored)
+		follow(&m.Prompt, present.Prompt, censored || repeated)
+	}
+}
+
+func follow(kept *stats.Estimate, present stats.Estimate, onlyUp bool) {
+	if present.Exceeds(*kept) || !onlyUp && (kept.Exceeds(present) || !kept.Known()) {
+		*kept = present
+	}
+}
+
+// mixOf reads a mix from a span. The finishers' mean leaves out the answers that
+// were cut or still run, which are the long ones, and tokens per finish charges
+// those to the finishers, so the truth lies between the two. Answers in progress
+// at the span's edges, of which there are up to running, blur both.
+func mixOf(span *ledger.Row, spreads Spreads, running float64) Mix {
+	m, finishes := NewMix(), span.Count(ledger.Finishes)
+	if finishes >= tuning.Few/2 {
+		longest := span.Per(ledger.OutputTokens, ledger.Finishes)
+		shortest := stats.Or(span.Mean(ledger.OutputSize), longest)
+		m.Answer = stats.Estimate{Value: math.Sqrt(shortest * longest), Low: min(shortest, longest), High: max(shortest, longest)}.
+			Widen(math.Hypot(spreads.Answer/math.Sqrt(finishes), spreads.Answer*running/(2*tuning.Z*span.Ended())))
+	}
+	if started := span.Started(); started >= tuning.Few/2 {
+		m.Prompt = stats.Around(span.PromptCost(), spreads.Prompt/math.Sqrt(started))
+		m.Context = stats.Around(span.Per(ledger.Context, ledger.OutputTokens), spreads.Prompt/math.Sqrt(started))
+	}
+	return m
+}
+
+// lifetimeMix is for a late start, when the engines' totals already hold the
+// incident. It takes the incident's short survivors out of them, supposing that
+// earlier hang-ups left as many as today's, and doubts that correction by as
+// much as it makes.
+func lifetimeMix(b *ledger.Books, seen *ledger.Row, spreads Spreads) Mix {
+	life := &b.Lifetime
+	m := mixOf(life, spreads, 0)
+	m.Context = stats.Around(seen.Per(ledger.Context, ledger.OutputTokens), tuning.ModelError)
+	if computed := life.Mean(ledger.ComputedSize); !b.Mixed && computed > m.Prompt.Value {
+		m.Prompt = m.Prompt.Scale(computed / m.Prompt.Value) // fewer of the finishers are resends
+	}
+	answers, mean := life[ledger.OutputSize.Count()], life.Mean(ledger.OutputSize)
+	survivors := min(tuning.Most*answers, (life[ledger.Responses]-life[ledger.FinishedCalls])*seen.Per(ledger.Finishes, ledger.Abandoned))
+	if whole := (mean*answers - survivors*seen.Mean(ledger.OutputSize)) / (answers - survivors); m.Answer.Known() && b.Troubled() && stats.Known(whole) {
+		whole = stats.Clamp(whole, mean, max(mean, m.Answer.High))
+		m.Answer = stats.Estimate{Value: whole, Low: mean, High: whole * whole / mean}.Widen(spreads.Answer / math.Sqrt(answers-survivors))
+	}
+	// The traffic of a lifetime need not be today's.
+	m.Answer = m.Answer.Widen(tuning.StepNoise)
+	return m
+}

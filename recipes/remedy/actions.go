@@ -1,0 +1,224 @@
+package remedy
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"stormtop/internal/say"
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+	"stormtop/metrics"
+)
+
+// An Action is a remedy as a command to paste.
+type Action struct{ Title, Command, Effect, Hurts, Undo string }
+
+// Actions are the commands that are not in force yet, least harmful first.
+func (a Advisor) Actions() (all []Action) {
+	if a.Progress == Trying {
+		return nil
+	}
+	all = append(a.OwnRetries(), a.AgainstCulprit()...)
+	c := a.culprit()
+	uncounted := c != nil && !c.Counts && a.countsShow() || len(a.Callers) > 0 && a.Callers[0].Uncounted
+	byCallers := a.Retries.Source != 0 && a.Retries.Source != metrics.ProxyRetries || a.Progress != NotEnough && c != nil
+	if byCallers && !uncounted && !a.isOn(metrics.AllResends, "") {
+		all = append(all, a.action(metrics.AllResends, new(metrics.Caller))...)
+	}
+	return append(all, a.capAction()...)
+}
+
+// countsShow reports whether the SDKs' retry count is known to be logged.
+func (a Advisor) countsShow() bool {
+	return slices.ContainsFunc(a.Callers, func(c metrics.Caller) bool { return c.Counts })
+}
+
+// AgainstCulprit are the commands that touch only the caller who is to blame.
+func (a Advisor) AgainstCulprit() (all []Action) {
+	c := a.culprit()
+	if c == nil || c.Unnamed || a.isOn(metrics.CallerCalls, c.Name) {
+		return nil
+	}
+	if c.Counts && !a.isOn(metrics.CallerResends, c.Name) && !a.isOn(metrics.AllResends, "") {
+		all = a.action(metrics.CallerResends, c)
+	}
+	if len(a.bystanders(c)) > 0 { // or else it would refuse everyone
+		all = append(all, a.action(metrics.CallerCalls, c)...)
+	}
+	return all
+}
+
+// OwnRetries turns the proxy's retries off, if they are on.
+func (a Advisor) OwnRetries() []Action {
+	if a.Retries.Source != metrics.ProxyRetries || a.isOn(metrics.OwnRetriesOff, "") {
+		return nil
+	}
+	return a.action(metrics.OwnRetriesOff, new(metrics.Caller))
+}
+
+// culprit stays the same once its resends are refused, though it then repeats nothing.
+func (a Advisor) culprit() *metrics.Caller {
+	if c := a.Culprit(); c != nil && (a.Retries.Source == metrics.LoggedRetries || a.Retries.Source != metrics.ProxyRetries && resends(c)) {
+		return c
+	}
+	for i := range a.Callers {
+		if c := &a.Callers[i]; a.Progress == NotEnough && a.isOn(metrics.CallerResends, c.Name) {
+			return c
+		}
+	}
+	return nil
+}
+
+func resends(c *metrics.Caller) bool { return c.ExecutionsPerCall >= 1/(1-tuning.Repeats) }
+
+// bystanders are the callers besides the culprit, who may be nil.
+func (a Advisor) bystanders(culprit *metrics.Caller) (names []string) {
+	for i := range a.Callers {
+		if c := &a.Callers[i]; c != culprit && c.Attempts > tuning.Noticeable*a.Capacity() {
+			names = append(names, say.Name(c.Name))
+		}
+	}
+	return names
+}
+
+func (a Advisor) action(kind metrics.SwitchKind, caller *metrics.Caller) []Action {
+	// A list that has the caller already, with a value of someone's choosing, is left alone.
+	if slices.ContainsFunc(a.levers(), func(l lever) bool {
+		return l.Kind == kind && l.Caller != "" && strings.EqualFold(l.Caller, caller.Name)
+	}) {
+		return nil
+	}
+	levers := a.offered(kind)
+	for i := range levers {
+		levers[i].Caller = caller.Name
+	}
+	return a.pull(levers, caller)
+}
+
+// capAction shares the cap among the proxy's replicas, or its working servers. An idle one gets as much, in case it wakes.
+func (a Advisor) capAction() []Action {
+	levers, limit := a.offered(metrics.InFlightCap), a.advisedCap()
+	each := math.Ceil(limit / float64(len(atWork(levers))))
+	if !metrics.Known(each) {
+		return nil
+	}
+	for i := range levers {
+		levers[i].Value = stats.Least(each, levers[i].Value) // a cap never loosens one
+	}
+	return a.pull(levers, nil)
+}
+
+// pull makes one action of some levers of one kind, or none if any has no command.
+func (a Advisor) pull(levers []lever, caller *metrics.Caller) []Action {
+	if len(levers) == 0 {
+		return nil
+	}
+	var dos, lifts, undos []string
+	for _, l := range levers {
+		do, undo := l.commands()
+		if do == "" {
+			return nil
+		}
+		dos, lifts, undos = append(dos, do), append(lifts, l.lift()), append(undos, undo)
+	}
+	limit := 0.0
+	for _, l := range atWork(levers) {
+		limit += l.Value
+	}
+	action := a.describe(levers[0], caller, limit)
+	action.Command = strings.Join(slices.Compact(dos), " && ")
+	action.Undo = strings.Join(slices.Compact(say.List(append(lifts, undos...)...)), " && ")
+	if !a.wasRead(levers[0]) {
+		action.Effect += " It needs Envoy's admin layer, which could not be checked."
+	}
+	return []Action{action}
+}
+
+func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (action Action) {
+	action.Title = title(l, limit)
+	fits := say.If(a.Retries.Exceeds, "First tries alone are still too many.")
+	switch l.Kind {
+	case metrics.OwnRetriesOff:
+		action.Effect = say.Join("Each call runs once, on every route.", fits)
+		action.Hurts = "Calls that a retry would have saved."
+	case metrics.CallerResends:
+		action.Effect = say.Join("Its resends get 429, which ends the call.",
+			say.If(caller.Repeats() > 0, say.Sentence("That takes ~%s off the engine.", say.Rate(caller.Repeats()))), fits)
+		action.Hurts = "Only " + l.Caller + ": a call that times out fails at once."
+	case metrics.CallerCalls:
+		action.Effect, action.Hurts = "Its calls get 429.", "Only "+l.Caller+", whose calls all fail."
+		action.Effect = say.Join(action.Effect, say.If(l.product == "nginx", "If the location has a limit_conn for it, only those beyond that do."))
+	case metrics.AllResends:
+		action.Effect = say.Join("Attempts with the OpenAI or Anthropic SDK's retry count get 429, which ends the call.",
+			say.If(!a.countsShow(), "Whether these callers send it cannot be seen."), fits)
+		action.Hurts = "Any caller whose first try fails."
+	case metrics.InFlightCap:
+		action.Effect = "Calls beyond the cap get 503 at once, so that the rest finish in time."
+		if l.product == "HAProxy" {
+			action.Effect = "Calls beyond the cap wait in HAProxy, and get 503 only after its timeout queue."
+		}
+		action.Effect, action.Hurts = say.Join(action.Effect, say.If(a.Outlook.CapShare > 0, simulated)), a.capHurts()
+	}
+	return action
+}
+
+func (a Advisor) capHurts() string {
+	return cmp.Or(say.If(a.culprit() != nil, say.Sentence("Every caller alike, even %s.", say.Names(a.bystanders(a.culprit())))), "Every caller alike.")
+}
+
+func title(l lever, limit float64) string {
+	l.Caller = say.Name(l.Caller)
+	switch l.Kind {
+	case metrics.OwnRetriesOff:
+		return "turn off " + l.product + "'s retries"
+	case metrics.CallerResends:
+		return "refuse the resends of " + l.Caller
+	case metrics.CallerCalls:
+		return "refuse the calls of " + l.Caller
+	case metrics.AllResends:
+		return "refuse all resends"
+	}
+	return "cap it at " + say.Whole(limit) + " in flight"
+}
+
+// Applied are the remedies in force, as the actions that made them. Only the
+// title is sure to be there, since someone else may have listed an unsafe name.
+func (a Advisor) Applied() []Action { return a.applied(a.inForce()) }
+
+// Wider are the remedies in force that touch everyone, beside one that touches only a caller.
+func (a Advisor) Wider() []Action {
+	if on := a.inForce(); slices.ContainsFunc(on, lever.perCaller) {
+		return a.applied(slices.DeleteFunc(on, lever.perCaller))
+	}
+	return nil
+}
+
+func (a Advisor) applied(on []lever) (all []Action) {
+	for len(on) > 0 {
+		first := on[0]
+		other := func(l lever) bool { return l.Kind != first.Kind || l.Caller != first.Caller }
+		same := slices.DeleteFunc(slices.Clone(on), other)
+		on = slices.DeleteFunc(on, func(l lever) bool { return !other(l) })
+		pulled := a.pull(same, new(metrics.Caller))
+		if pulled == nil {
+			pulled = []Action{{Title: title(first, first.Value)}}
+		}
+		all = append(all, pulled...)
+	}
+	return all
+}
+
+// Unstoppable says why the culprit cannot be stopped alone, if it cannot.
+func (a Advisor) Unstoppable() string {
+	c := a.culprit()
+	if c == nil || len(a.bystanders(c)) == 0 || len(a.AgainstCulprit()) > 0 || a.isOn(metrics.CallerCalls, c.Name) {
+		return ""
+	}
+	why := cmp.Or(a.Proxy, "the proxy") + " shows no switch for one caller; stormtop doctor prints the lines to add"
+	if c.Unnamed || !safeName(c.Name) {
+		why = "it has no name that is safe in a command"
+	}
+	return "Ask the owner of " + say.Name(c.Name) + " to stop its retries. It cannot be stopped alone from here: " + why + "."
+}
