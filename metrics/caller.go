@@ -1,5 +1,7 @@
 package metrics
 
+import "stormtop/internal/tuning"
+
 // A Caller is the traffic under one name in an access log. Any number may be unknown.
 type Caller struct {
 	Name      string // the caller chose it, so it is outside text
@@ -21,7 +23,7 @@ func (c *Caller) Repeats() float64 {
 	return max(0, c.Attempts-c.Refused) * max(0, 1-1/c.ExecutionsPerCall)
 }
 
-// Culprit is the caller who makes most of the repeats, or nil if no one does.
+// Culprit is the caller who makes most of the repeats, or nil if no one does, or they are the proxy's.
 func (p *Pool) Culprit() *Caller {
 	others := 0.0
 	for i := 1; i < len(p.Callers); i++ {
@@ -32,7 +34,10 @@ func (p *Pool) Culprit() *Caller {
 	if len(p.Callers) == 0 || !(p.Callers[0].Repeats() > others) {
 		return nil
 	}
-	return &p.Callers[0]
+	if p.Retries.Source == LoggedRetries || p.Retries.Source != ProxyRetries && p.Callers[0].ExecutionsPerCall >= 1/(1-tuning.Repeats) {
+		return &p.Callers[0]
+	}
+	return nil
 }
 
 // CallerTotals are what an access log has shown of one caller so far.

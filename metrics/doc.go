@@ -1,6 +1,6 @@
-// Package metrics turns readings of engines, proxies and GPUs into signals:
-// the request ledger and the estimators built on it. It does no I/O and has no
-// clock; time is whatever the readings say.
+// Package metrics has the data that the stages of the core hand on: readings on
+// the way in, and each pool's facts on the way out. Packages books, model and
+// facts, in that order, make one from the other. None does I/O or has a clock.
 //
 // A float64 that cannot be known is NaN throughout. NaN survives arithmetic and
 // fails every comparison, so a missing series makes what depends on it unknown

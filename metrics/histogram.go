@@ -7,6 +7,7 @@ import (
 	"stormtop/internal/stats"
 )
 
+// Count is the number of observations.
 func (h *Histogram) Count() float64 {
 	if len(h.Counts) == 0 {
 		return Unknown()
@@ -94,6 +95,7 @@ func (h *Histogram) ShareNear(value, ratio float64, part *Histogram) float64 {
 	return stats.Ratio(upTo-below, h.Count()-part.Count())
 }
 
+// Quantiles summarises the histogram.
 func (h *Histogram) Quantiles() Quantiles {
 	return Quantiles{stats.Ratio(h.Sum, h.Count()), h.Quantile(0.5), h.Quantile(0.95), h.Quantile(0.99)}
 }

@@ -30,6 +30,7 @@ type Source struct {
 	Latency  time.Duration // of the latest fetch
 	LastGood time.Time     // zero if it has never answered
 	Stale    bool          // its last good page is too old to use
+	Down     bool          // it refuses connections or lets them time out, and that is no blip
 }
 
 // A Pool is the engines that serve one model, summed.
@@ -46,21 +47,64 @@ type Pool struct {
 	Engines   []Engine
 	Callers   []Caller // the one with most repeats first; none without an access log
 	Limit     Limit
-	Saturated bool     // Capacity was observed on a full engine, not extrapolated
-	Blind     []string // what cannot be seen, and what would show it
-
+	Saturated bool    // Capacity was observed on a full engine, not extrapolated
 	GoodBatch float64 // engine requests that it runs well at once
 
-	Conditions Conditions
-	Queue      Queue
-	Retries    Retries
-	Usual      Usual
+	Signs   Signs
+	Queue   Queue
+	Retries Retries
+	Load    Load
+	Totals  Totals
 
 	LateFinishes  float64 // share of finishes that were certainly past --client-timeout
 	ProxyRefusals float64 // the proxy's part of RefusalRate
 
+	Gaps       Gaps
+	Mismatch   Mismatch
+	Log        string   // the target of its access log, if it has one
+	UnusedLogs []string // since one call may pass through both proxies
+
 	Profile *forecast.Profile // for simulations; nil until there is a capacity, and for a pair's sides
-	Outlook forecast.Outlook  // what they showed, which a Monitor fills in
+}
+
+// Attempts is the calls a second that are offered to the pool, retries included.
+func (p *Pool) Attempts() float64 {
+	s := &p.Signals
+	arrivals := s[ArrivalRate] / s[SamplesPerCall]
+	if withRetries := s[CallRate] * p.Retries.Ratio; s[ProxyQueueDepth] > 0 && withRetries > arrivals {
+		return withRetries
+	}
+	return arrivals
+}
+
+// Held is the requests that run or wait, in the proxy too.
+func (p *Pool) Held() float64 { return p.Signals[BatchSize] + p.Signals[TotalQueueDepth] }
+
+// Extremes are the working schedulers with the longest queue and with the most room, by their full names.
+func (p *Pool) Extremes() (busy, free Rank) {
+	consider := func(name string, r Rank) {
+		if r.Name = name; !Known(r.Waiting + r.Running) {
+			return
+		}
+		if busy.Name == "" || r.Waiting > busy.Waiting {
+			busy = r
+		}
+		if free.Name == "" || r.Waiting+r.Running < free.Waiting+free.Running {
+			free = r
+		}
+	}
+	for i := range p.Engines {
+		switch e := &p.Engines[i]; {
+		case e.Silence.Stalled():
+		case len(e.Ranks) == 0:
+			consider(e.Name, Rank{Running: e.Signals[BatchSize], Waiting: e.Signals[QueueDepth], KVUsage: e.Signals[KVShare]})
+		default:
+			for _, rank := range e.Ranks {
+				consider(e.Name+" rank "+rank.Name, rank)
+			}
+		}
+	}
+	return busy, free
 }
 
 // Quantiles summarise a histogram over the window.
@@ -70,6 +114,7 @@ type Quantiles struct{ Mean, P50, P95, P99 float64 }
 type Engine struct {
 	Name        string // the target's name or its host and port, and the server's name if the page has several
 	Target      string
+	Down        bool // as its Source is
 	Signals     Signals
 	Ranks       []Rank
 	Uptime      time.Duration // zero if unknown
@@ -81,8 +126,9 @@ type Engine struct {
 // A RouteState is a proxy route's rates, a second, over its pool's window.
 type RouteState struct {
 	Target, Product, Name string
-	Pool                  string // empty if it is bound to none
-	Mismatch              string // why its counts are not compared with the pool's, if so
+	Pool                  string   // empty if it is bound to none
+	Mismatch              Mismatch // why its counts are not compared with the pool's, if so
+	Dead                  bool     // its proxy is down, and its calls have stopped reaching the pool
 
 	Calls, Attempts, Successes, Failures, Timeouts, Refusals float64
 	AttemptsPerCall, InFlight, Waiting                       float64

@@ -85,7 +85,7 @@ const (
 	OutputSize
 	ComputedPromptSize // prompt tokens that the prefix cache did not supply
 
-	Distributions
+	Distributions // their number
 )
 
 // A Histogram is cumulative since the engine started. Its zero value is absent.

@@ -34,7 +34,7 @@ func (s *Snapshot) Checkup() (see, stop []Check) {
 	}
 	for i := range s.Pools {
 		see = append(see, s.checkCallers(&s.Pools[i]))
-		for _, applied := range (remedy.Advisor{Pool: &s.Pools[i], Node: &s.Node}).Applied() {
+		for _, applied := range s.View(&s.Pools[i]).Applied() {
 			stop = append(stop, Check{Text: "In force now: " + applied.Title + ".", Lines: say.Sentence("# To undo it\n%s", applied.Undo)})
 		}
 	}

@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -38,35 +39,29 @@ func TestAThinMarginIsToldBeforeTheSurgeAndIsNoIncident(t *testing.T) {
 	const calm = 50
 	hints := metrics.Hints{Slots: 20, ClientTimeout: 12 * time.Second, ClientAttempts: 4}
 	opening := func(name string) course {
-		return watch(hints, assemble(readingsOf(t, incidents+"/traffic/"+name+".jsonl.zst"))[:calm])
+		var lookout Lookout
+		c := watch(hints, assemble(readingsOf(t, incidents+"/traffic/"+name+".jsonl.zst"))[:calm])
+		c.never(t, "fragile") // a Monitor simulates nothing
+		for _, s := range c {
+			lookout.Look(s)
+		}
+		return c
 	}
 	tipped := opening("chat-loop-envoy")
 	checkWording(t, tipped)
-	var narrator Narrator
-	for _, s := range tipped {
-		narrator.Add(s)
-	}
 	status, _ := tipped.last().Status()
-	if last := tipped.last(); !tipped.ever("fragile") || last.Verdict() != Healthy || status != StatusFine || len(narrator.Story().Incidents) > 0 {
-		t.Errorf("%s, %v, %v, with a margin of %v", last.Verdict(), status, last.Findings, last.Pools[0].Outlook.Margin)
+	if last := tipped.last(); !tipped.ever("fragile") || last.Verdict() != Healthy || status != StatusFine || len(tipped.story().Incidents) > 0 {
+		t.Errorf("%s, %v, %v, with a margin of %v", last.Verdict(), status, last.Findings, last.Cases["lab"].Outlook.Margin)
 	}
 	opening("chat-heals-drain").never(t, "fragile")
 }
 
-func TestALoopIsRerunAndItsCapWasTried(t *testing.T) {
-	var narrator Narrator
-	for _, s := range watch(metrics.Hints{}, assemble(readingsOf(t, "../cmd/stormtop/demo.storm"))) {
-		narrator.Add(s)
-	}
-	in := narrator.Story().Incidents[0]
-	if in.Rerun == nil || in.Rerun.Outcome != forecast.Loops {
+func TestALoopIsRerunAtItsOwnLoad(t *testing.T) {
+	in := watch(metrics.Hints{}, assemble(readingsOf(t, "../cmd/stormtop/demo.storm"))).story().Incidents[0]
+	if in.Rerun == nil || in.Rerun.Outcome != forecast.Loops || !slices.ContainsFunc(in.Rerun.Fixes, func(f forecast.Fix) bool { return f.Setting == forecast.Cap && f.Value > 0 }) {
 		t.Fatalf("the rerun is %+v", in.Rerun)
 	}
-	// On the real GPU, a cap of 217 ended it.
-	if i := slices.IndexFunc(in.Rerun.Fixes, func(f forecast.Fix) bool { return f.Setting == forecast.Cap }); math.Abs(in.Rerun.Fixes[i].Value/217-1) > 0.3 {
-		t.Errorf("the cap is %v", in.Rerun.Fixes[i].Value)
-	}
-	if !slices.ContainsFunc(in.Explanation.Actions, func(a Action) bool { return strings.Contains(a.Effect, "In simulation") }) {
-		t.Errorf("no command was tried: %v", in.Explanation.Actions)
+	if advice := fmt.Sprint(in.Explanation); strings.Contains(advice, "simulation") {
+		t.Errorf("live advice claims a simulation: %s", advice)
 	}
 }

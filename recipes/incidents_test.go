@@ -303,6 +303,11 @@ func checkWording(t *testing.T, c course) {
 // printed is all of a snapshot, with each pool's profile in place of its address.
 func printed(s *Snapshot) string {
 	text := fmt.Sprint(*s)
+	for _, c := range s.Cases {
+		if c.Incident != nil {
+			text = strings.Replace(text, fmt.Sprintf("%p", c.Incident), fmt.Sprint(*c.Incident), 1)
+		}
+	}
 	for _, pool := range s.Pools {
 		if pool.Profile != nil {
 			text = strings.Replace(text, fmt.Sprintf("%p", pool.Profile), fmt.Sprint(*pool.Profile), 1)
@@ -331,8 +336,8 @@ func TestCuttingChangesOnlyTheLastLine(t *testing.T) {
 func TestABusyFrontEndDoesNotUnbindTheProxy(t *testing.T) {
 	for _, name := range []string{"loop-envoy-timeout", "other-scales/starved-front-end"} {
 		for _, s := range watch(metrics.Hints{}, assemble(readingsOf(t, filepath.Join(incidents, name+".jsonl.zst")))) {
-			if s.Routes[0].Mismatch != "" || s.Pools[0].Proxy != "" && s.Pools[0].Retries.Source == metrics.ClientRetries {
-				t.Fatalf("%s at %s: mismatch %q, retries %+v", name, s.Elapsed, s.Routes[0].Mismatch, s.Pools[0].Retries)
+			if s.Routes[0].Mismatch != 0 || s.Pools[0].Proxy != "" && s.Pools[0].Retries.Source == metrics.ClientRetries {
+				t.Fatalf("%s at %s: mismatch %v, retries %+v", name, s.Elapsed, s.Routes[0].Mismatch, s.Pools[0].Retries)
 			}
 		}
 	}

@@ -4,73 +4,60 @@ import (
 	"cmp"
 	"slices"
 
-	"stormtop/internal/forecast"
 	"stormtop/metrics"
 	"stormtop/metrics/facts"
-	"stormtop/recipes/words"
+	"stormtop/recipes/condition"
+	"stormtop/recipes/incident"
 )
 
-// A Monitor diagnoses rounds in time order. It owns all state and does no I/O.
+// A Monitor runs the stages of the core on rounds in time order. It owns all state, and does no I/O and no simulation.
 type Monitor struct {
 	tracker *facts.Tracker
 	pools   map[string]*watched
-	lookout lookout
 }
 
 type watched struct {
-	words.Course
-	outlook forecast.Outlook
+	course    condition.Course
+	incidents incident.Log
+	view      *condition.View
 }
 
 // NewMonitor returns a Monitor whose hints override any that the rounds carry.
-func NewMonitor(hints metrics.Hints) *Monitor {
-	return &Monitor{tracker: facts.NewTracker(hints), pools: map[string]*watched{}}
-}
+func NewMonitor(hints metrics.Hints) *Monitor { return &Monitor{tracker: facts.NewTracker(hints)} }
 
 // Step takes in one round.
 func (m *Monitor) Step(round metrics.Round) *Snapshot {
-	s := &Snapshot{Node: m.tracker.Step(round)}
-	m.lookout.look(s, func(pool string) *forecast.Outlook { return &m.watching(pool).outlook })
+	s, known := &Snapshot{Node: m.tracker.Step(round)}, m.pools
+	s.Cases, m.pools = make(map[string]Case, len(s.Pools)), make(map[string]*watched, len(s.Pools))
 	for i := range s.Pools {
 		pool := &s.Pools[i]
-		s.Findings = append(s.Findings, m.watching(pool.Name).Step(pool, &s.Node)...)
+		w := cmp.Or(known[pool.Name], &watched{})
+		m.pools[pool.Name], w.view = w, w.course.Notice(pool, &s.Node)
+		m.tracker.Observe(pool.Name, w.view.Troubled())
 	}
-	m.forgetGonePools(s)
+	for i := range s.Pools {
+		pool := &s.Pools[i]
+		w, other := m.pools[pool.Name], cmp.Or(m.pools[pool.OtherSide], &watched{})
+		found := w.course.Judge(w.view, other.view)
+		c := Case{Condition: w.view.Condition}
+		c.Incident, c.Advice, found = w.incidents.Step(w.view, found, w.course.SeenWell)
+		s.Cases[pool.Name], s.Findings = c, append(s.Findings, found...)
+	}
 	s.sortWorstFirst()
 	return s
 }
 
-func (m *Monitor) watching(pool string) *watched {
-	if m.pools[pool] == nil {
-		m.pools[pool] = new(watched)
-	}
-	return m.pools[pool]
-}
-
-func (m *Monitor) forgetGonePools(s *Snapshot) {
-	if len(m.pools) == len(s.Pools) {
-		return
-	}
-	kept := make(map[string]*watched, len(s.Pools))
-	for i := range s.Pools {
-		kept[s.Pools[i].Name] = m.pools[s.Pools[i].Name]
-	}
-	m.pools = kept
-}
-
 func (s *Snapshot) sortWorstFirst() {
-	slices.SortStableFunc(s.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(words.Rank(a.ID), words.Rank(b.ID)))
-	})
+	slices.SortStableFunc(s.Findings, condition.Compare)
 	if len(s.Pools) < 2 {
 		return
 	}
 	rank := make(map[string]int, len(s.Pools))
 	for i := range s.Pools {
-		rank[s.Pools[i].Name] = len(s.Findings) + slices.Index([]string{Unknown, Healthy, Idle}, words.View{Pool: &s.Pools[i], Node: &s.Node}.QuietVerdict())
+		rank[s.Pools[i].Name] = len(s.Findings) + slices.Index([]string{Unknown, Healthy, Idle}, s.View(&s.Pools[i]).QuietVerdict())
 	}
 	for i, f := range slices.Backward(s.Findings) {
-		if words.Leads(f.ID) {
+		if f.Leads() {
 			rank[f.Pool] = i
 		}
 	}

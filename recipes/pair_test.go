@@ -121,7 +121,7 @@ func TestANewPrefillEngineCostsTheDecodeSideNoHistory(t *testing.T) {
 		round.Readings = append(round.Readings, newcomer)
 	}
 	last := watch(metrics.Hints{}, rounds).expect(t, "overload").last()
-	if !metrics.Known(sideOf(last, metrics.DecodeSide).Usual.Calls) || len(sideOf(last, metrics.PrefillSide).Engines) != 2 {
+	if !metrics.Known(sideOf(last, metrics.DecodeSide).Load[metrics.MoreCalls].Calm) || len(sideOf(last, metrics.PrefillSide).Engines) != 2 {
 		t.Errorf("its calm baseline is lost, or the newcomer was not told: %v", last.Findings)
 	}
 }

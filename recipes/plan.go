@@ -7,7 +7,7 @@ import (
 	"stormtop/internal/forecast"
 	"stormtop/internal/say"
 	"stormtop/metrics"
-	"stormtop/recipes/remedy"
+	"stormtop/recipes/words"
 )
 
 // A Goal is what a pool is planned for. Zero values are not given.
@@ -45,7 +45,7 @@ type Plan struct {
 }
 
 // NewPlan works out what a pool can sustain.
-func NewPlan(pool *metrics.Pool, hints metrics.Hints, goal Goal) Plan {
+func NewPlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	p := OutlinePlan(pool, hints, goal)
 	if pool.Profile != nil && metrics.Known(p.Capacity) {
 		p.simulate(pool.Profile, goal)
@@ -54,7 +54,7 @@ func NewPlan(pool *metrics.Pool, hints metrics.Hints, goal Goal) Plan {
 		p.Needs = append(p.Needs, "A prefill/decode pair is not simulated, so there is no forecast for it.")
 		return p
 	}
-	if metrics.Known(p.Timeout) && callersDiffer(pool, hints) {
+	if metrics.Known(p.Timeout) && callersDiffer(pool.Pool, hints) {
 		p.Needs = append(p.Needs, "It supposes that all callers behave as "+say.Name(pool.Callers[0].Name)+" does, who retries most: give --client-timeout for another.")
 	}
 	if p.Answer == nil && p.Survey == nil && metrics.Known(p.Capacity) && (!metrics.Known(p.Timeout) || p.Attempts == 0) {
@@ -64,14 +64,13 @@ func NewPlan(pool *metrics.Pool, hints metrics.Hints, goal Goal) Plan {
 }
 
 // OutlinePlan is the part of [NewPlan] that needs no simulation, and so no time.
-func OutlinePlan(pool *metrics.Pool, hints metrics.Hints, goal Goal) Plan {
+func OutlinePlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	s, unknown := &pool.Signals, metrics.Unknown()
 	goal.MaxWait = cmp.Or(goal.MaxWait, time.Second)
-	advise := remedy.Advisor{Pool: pool}
 	p := Plan{
-		Goal: goal, Pool: pool.Name, Engines: int(advise.EngineCount()),
+		Goal: goal, Pool: pool.Name, Engines: int(pool.EngineCount()),
 		Capacity: s[metrics.Capacity], Low: s[metrics.CapacityLow], High: s[metrics.CapacityHigh],
-		Calls: usualCalls(pool), Timeout: timeoutOf(pool), Attempts: attemptsOf(pool, hints),
+		Calls: usualCalls(pool), Timeout: timeoutOf(pool.Pool), Attempts: attemptsOf(pool.Pool, hints),
 		RateForWait: unknown, Replicas: unknown, TippingQueue: unknown, HealingRate: unknown, LongestStall: unknown,
 	}
 	if grown := goal.WhatIf.Growth * p.Calls; grown > 0 {
@@ -92,7 +91,7 @@ func OutlinePlan(pool *metrics.Pool, hints metrics.Hints, goal Goal) Plan {
 	case slots == s[metrics.KVBatch]:
 		p.Limit = metrics.KVLimit
 	}
-	p.TippingQueue = advise.TippingQueue()
+	p.TippingQueue = pool.Queue.Tipping
 	if p.Attempts > 0 {
 		p.HealingRate = p.Low / float64(p.Attempts)
 	}

@@ -10,6 +10,7 @@ import (
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 )
 
 // simulate fills in what only a simulation can tell.
@@ -96,9 +97,9 @@ func timeoutOf(pool *metrics.Pool) float64 {
 }
 
 // usualCalls is steadier than one window's, but trouble leaves it behind.
-func usualCalls(pool *metrics.Pool) float64 {
-	if pool.Queue.Aftermath {
+func usualCalls(pool words.View) float64 {
+	if pool.Aftermath {
 		return pool.Signals[metrics.CallRate]
 	}
-	return stats.Or(pool.Usual.Calls, pool.Signals[metrics.CallRate])
+	return stats.Or(pool.Load[metrics.MoreCalls].Calm, pool.Signals[metrics.CallRate])
 }

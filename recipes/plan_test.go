@@ -77,6 +77,6 @@ func FuzzMonitor(f *testing.F) {
 		}
 		c := watch(metrics.Hints{ClientTimeout: inSeconds(timeout), ClientAttempts: 3}, rounds)
 		checkWording(t, c)
-		NewPlan(&c.last().Pools[0], c.last().Hints, Goal{Rate: 10})
+		NewPlan(c.last().View(&c.last().Pools[0]), c.last().Hints, Goal{Rate: 10})
 	})
 }

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 )
 
 // A Planner keeps, for each pool, the latest moment that shows its capacity, so
 // that data which ends idle or down still gives a plan. The zero value is ready.
 type Planner struct {
-	pools  []*metrics.Pool
+	pools  []words.View
 	latest *Snapshot
 }
 
@@ -19,8 +20,8 @@ type Planner struct {
 func (p *Planner) Observe(s *Snapshot) {
 	p.latest = s
 	for i := range s.Pools {
-		pool := &s.Pools[i]
-		switch at := slices.IndexFunc(p.pools, func(kept *metrics.Pool) bool { return kept.Name == pool.Name }); {
+		pool := s.View(&s.Pools[i])
+		switch at := slices.IndexFunc(p.pools, func(kept words.View) bool { return kept.Name == pool.Name }); {
 		case at < 0:
 			p.pools = append(p.pools, pool)
 		case metrics.Known(pool.Signals[metrics.Capacity]) || !metrics.Known(p.pools[at].Signals[metrics.Capacity]):
@@ -40,9 +41,9 @@ func (p *Planner) Plans(goal Goal) ([]Plan, error) {
 	return plansOf(p.pools, p.latest.Hints, goal), nil
 }
 
-func plansOf(pools []*metrics.Pool, hints metrics.Hints, goal Goal) []Plan {
-	headroom := func(pool *metrics.Pool) float64 { return 1 - usualCalls(pool)/pool.Signals[metrics.Capacity] }
-	pools = slices.SortedStableFunc(slices.Values(pools), func(p, q *metrics.Pool) int {
+func plansOf(pools []words.View, hints metrics.Hints, goal Goal) []Plan {
+	headroom := func(pool words.View) float64 { return 1 - usualCalls(pool)/pool.Signals[metrics.Capacity] }
+	pools = slices.SortedStableFunc(slices.Values(pools), func(p, q words.View) int {
 		a, b := headroom(p), headroom(q)
 		if metrics.Known(a + b) {
 			return cmp.Compare(a, b)

@@ -116,7 +116,7 @@ func (c course) expect(t *testing.T, verdict string, says ...string) course {
 	e := c.last().Headline()
 	text := strings.Join(slices.Concat([]string{e.Summary}, e.Evidence, e.Remedies), "\n")
 	if len(c.last().Pools) > 0 {
-		text += strings.Join(c.last().Pools[0].Blind, "\n")
+		text += strings.Join(c.last().View(&c.last().Pools[0]).Blind(), "\n")
 	}
 	if got := c.last().Verdict(); got != verdict {
 		t.Fatalf("verdict %s, want %s:\n%s", got, verdict, text)

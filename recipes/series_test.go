@@ -38,7 +38,7 @@ func TestRealRunsNameTheirLimit(t *testing.T) {
 		checkWording(t, c)
 		queued, named := 0, 0
 		for _, s := range c {
-			if pool := &s.Pools[0]; pool.Queue.Backlog {
+			if pool := &s.Pools[0]; s.View(pool).Has[metrics.Backlog] {
 				if queued++; pool.Limit == want {
 					named++
 				}

@@ -340,6 +340,14 @@ func watch(hints metrics.Hints, rounds []metrics.Round) (c course) {
 	return c
 }
 
+func (c course) story() *Story {
+	var n Narrator
+	for _, s := range c {
+		n.Add(s)
+	}
+	return n.Story()
+}
+
 func (c course) last() *Snapshot { return c[len(c)-1] }
 
 // firstWith is the seconds from the epoch at which any of the findings is first active, or +Inf.

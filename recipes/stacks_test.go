@@ -137,7 +137,7 @@ func TestAnOpenCircuitBreakerIsNoRemedy(t *testing.T) {
 		s.Values[metrics.Responses] += 3
 	})
 	sent, failed = 0, 6
-	if last := s.run(20, func(float64) { s.hold(0, 0, 0) }).expect(t, "shedding").last(); last.remedied(s.Model) {
+	if last := s.run(20, func(float64) { s.hold(0, 0, 0) }).expect(t, "shedding").last(); slices.ContainsFunc(last.Findings, Finding.FollowsRemedy) {
 		t.Errorf("with every call refused, the findings are %v", last.Findings)
 	}
 }

@@ -37,7 +37,7 @@ func (s *Snapshot) doubt() string {
 		return s.Headline().Summary
 	}
 	for i := range s.Pools {
-		v := s.viewOf(&s.Pools[i])
+		v := s.View(&s.Pools[i])
 		if tooSoon := v.TooSoon(); tooSoon != "" {
 			return tooSoon
 		}

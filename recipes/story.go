@@ -5,6 +5,7 @@ import (
 
 	"stormtop/internal/forecast"
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 )
 
 // A Story is what a recording shows, arranged for a retrospective.
@@ -22,7 +23,7 @@ type Story struct {
 
 	Sources   []SourceStory
 	Pools     []PoolStory
-	Incidents []Incident // in time order
+	Incidents []IncidentStory // in time order
 	Notes     []Note
 	Gaps      []Span // when nothing was sampled
 
@@ -55,46 +56,34 @@ type PoolStory struct {
 	Engines              int                      // the most at one time
 	Verdicts             map[string]time.Duration // how long each held
 	Mean                 metrics.Signals
-	Totals               Totals
+	Totals               metrics.Totals
 	Chart                []Point
 	Blind                []string
 	Doubt                string // a sign of trouble that the data can neither confirm nor rule out
 
-	planned metrics.Pool // when it was last calm, or else last seen
+	planned words.View // when it was last calm, or else last seen
 }
 
-// An Incident is a run of one pool's findings above Info, with no long calm in
-// between. Its span reaches back to the trigger.
-type Incident struct {
-	Span
-	Pool    string
-	Earlier bool // it was under way when the story began
+// An IncidentStory is an incident as it ended, with what the screen showed along the way.
+type IncidentStory struct {
+	Incident
 
-	Baseline *Period  // nil if no calm was seen before it
-	Triggers []Change // earliest first; none if nothing stood out
-	Tipping  *Moment  // when callers began to give up or retry; nil if that was not seen
-	Peak     *Moment  // of the queue; nil if it was never more than chance
-	Episodes []Episode
+	Baseline  *Period // nil if no calm was seen before it
+	Tipping   *Moment // nil unless it Tipped
+	Peak      *Moment // of the queue; nil if it was never more than chance
+	Episodes  []Episode
+	FirstSign string // the first finding, in words
+	Blurred   bool   // clients may have retried, which looks like more calls until the prefix cache shows it
+	Repeated  bool   // a finding says that calls ran more than once
 
-	TriggerPassed time.Time // when the last of Triggers reverted; zero unless all did
-	FirstSign     string    // the first finding, in words
-	Blurred       bool      // clients may have retried, which looks like more calls until the prefix cache shows it
-	Repeated      bool      // a finding says that calls ran more than once
-
-	// Main is the finding that best explains the others. Sustained averages the
-	// time in which it held, and Explanation words it as of one moment in it.
-	Main        Episode
+	// Sustained averages the time in which the main finding led, and Explanation words it as of one moment in that.
 	Sustained   Period
 	Explanation Explanation
 	ExplainedAt time.Time
-	Callers     []metrics.Caller // at that moment; none without an access log
+	Callers     []metrics.Caller // when one repeated most; none without an access log
 	CallersAt   time.Time
+	Final       Moment // after the calm that followed it, or else the last that was seen
 
-	Ending Ending
-	Relief []Change // what had changed when it ended, besides the trigger passing
-	Final  Moment   // after the calm that followed it, or else the last that was seen
-
-	Totals  Totals
 	Margins Margins
 	Rerun   *forecast.Answer // nil unless it was simulated; it has no Fixes if that went otherwise
 	Chart   []Point
@@ -102,6 +91,9 @@ type Incident struct {
 
 	rerun *rerun
 }
+
+// Span is from the trigger to the last moment of trouble.
+func (in *IncidentStory) Span() Span { return Span{in.Start, in.End} }
 
 // An Episode is an unbroken stretch of one finding.
 type Episode struct {
@@ -125,55 +117,6 @@ type Moment struct {
 // A Point is one step of a chart. Steps are of equal length, and one without
 // samples has unknown signals.
 type Point = Period
-
-// A Change is a step in the load on a pool, or in what serves it.
-type Change struct {
-	Factor
-	Span
-	Before, After float64
-	Reverted      bool // at To; otherwise it lasted at least that long
-}
-
-// A Factor is something outside the queue that can start or end an incident.
-// The JSON report uses these strings.
-type Factor string
-
-// The factors.
-const (
-	Demand       Factor = "calls_per_s"
-	Attempts     Factor = "attempts_per_s" // stands in for Demand where retries cannot be told from calls
-	AnswerLength Factor = "answer_tokens"
-	PromptLength Factor = "prompt_tokens"
-	StepSlowdown Factor = "slowdown"
-	Refusing     Factor = "refused_per_s"
-	EngineCount  Factor = "engines"
-)
-
-// An Ending is how an incident left the story. The JSON report uses these strings.
-type Ending string
-
-// The endings.
-const (
-	Recovered    Ending = "recovered"
-	AfterRestart Ending = "restarted" // recovered, and an engine had restarted
-	Ongoing      Ending = "ongoing"   // the story ends first
-	OutOfSight   Ending = "unseen"    // the findings lapsed for lack of data
-)
-
-// Totals count what a span of time cost.
-type Totals struct {
-	Calls, LostCalls, RepeatedExecutions Total
-	Tokens, WastedTokens                 Total
-
-	LostShare, WastedShare float64 // over the time in which both terms were known
-	Inflated               bool    // Calls and LostCalls may include many retries by clients
-}
-
-// A Total is a rate summed over the time in which it was known.
-type Total struct {
-	Sum      float64 // unknown if the rate never was
-	Coverage float64 // share of the span, 0 to 1
-}
 
 // Margins are the limits within which an incident would not have happened.
 // Any may be unknown.

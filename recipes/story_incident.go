@@ -5,227 +5,122 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"time"
 
 	"stormtop/internal/forecast"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
+	"stormtop/recipes/incident"
 	"stormtop/recipes/words"
 )
 
-const (
-	// Findings closer together than this, or than two windows, are one incident.
-	calmBetweenIncidents = time.Minute
-	// A trigger is sought at full resolution in this many samples, counted from the baseline's first.
-	openingSamples = 3 * recentSamples
-)
-
-// An incidentNarrator follows one incident from its first finding.
+// An incidentNarrator gathers the figures and the words that go with one incident.
 type incidentNarrator struct {
-	incident Incident
-	noticed  time.Time // when the first finding was raised, or a stalled engine fell silent
-	opening  []storySample
-	chart    storyChart
-	courses  []*findingCourse
-	main     *findingCourse
-	profile  *forecast.Profile // the latest at the engines' usual speed
+	story   IncidentStory
+	chart   storyChart
+	profile *forecast.Profile // the latest at the engines' usual speed
+	repeats float64           // the most a second that a caller has made
 
-	active    bool
-	last      storySample // the latest with a finding
-	peak      Moment
-	repeats   float64 // the most a second that a caller has made
-	endTally  tally
-	seenCalm  bool // since last
-	restarted time.Time
+	// While the main finding has led. typical and candidate are the last two views whose number is a
+	// power of two, so the earlier lies a quarter to half of the way in, clear of both onset and recovery.
+	mean               meanSignals
+	samples            uint
+	typical, candidate words.View
 }
 
-// A findingCourse is everything seen of one finding during an incident.
-type findingCourse struct {
-	whole   Episode
-	episode int       // its latest, in Incident.Episodes
-	seen    time.Time // when it was last active
-	samples uint
-	mean    meanSignals
-
-	// The last two samples whose number is a power of two. The earlier lies a
-	// quarter to half of the way in, clear of both onset and recovery.
-	typical, candidate keptSnapshot
-}
-
-type keptSnapshot struct {
-	*Snapshot
-	pool   *metrics.Pool
-	sample storySample
-}
-
-// troubledBy reports whether a finding opens an incident or keeps it open. A
-// restart is shown for a while afterwards, but takes only a moment.
-func (s *Snapshot) troubledBy(f Finding) bool {
-	return f.Severity > Info || !words.Leads(f.ID) && f.ID != words.Fragile && f.Since.Equal(s.Time)
-}
-
-// newIncidentNarrator starts from the pool's calm samples. The pool has been followed since began.
-func newIncidentNarrator(s *Snapshot, pool *metrics.Pool, began time.Time, before []storySample) *incidentNarrator {
-	n := &incidentNarrator{incident: Incident{Pool: pool.Name}, noticed: s.Time, opening: slices.Clone(before)}
-	for _, f := range s.Findings {
-		if f.Pool == pool.Name && s.troubledBy(f) {
-			n.incident.FirstSign = cmp.Or(n.incident.FirstSign, s.Explain(f).Summary)
-			n.incident.Earlier = n.incident.Earlier || f.Earlier || f.Since.Before(began)
-		}
-	}
-	for i := range pool.Engines {
-		if silence := pool.Engines[i].Silence; silence.Stalled() && s.Time.Add(-silence.For).Before(n.noticed) {
-			n.noticed = s.Time.Add(-silence.For)
-		}
-	}
+// newIncidentNarrator starts from the samples since the last incident.
+func newIncidentNarrator(v words.View, before []storySample) *incidentNarrator {
+	n, in := &incidentNarrator{}, v.Incident
+	n.story.FirstSign = v.Explain(in.Main).Summary
+	var calm meanSignals
 	for i := range before {
-		n.chart.add(&before[i])
+		sample := &before[i]
+		if n.chart.add(sample); sample.Time.Equal(in.Tipped) {
+			n.story.Tipping = new(sample.Moment)
+		}
+		if sample.Time.After(in.Start) {
+			continue
+		}
+		if calm.add(sample); sample.Time.Sub(before[0].Time) >= condition.ShortestWatch && !in.Earlier {
+			n.story.Baseline = &Period{Span{before[0].Time, sample.Time}, calm.value()}
+		}
 	}
 	return n
 }
 
-// add takes in a sample and reports whether the incident is active in it.
-func (n *incidentNarrator) add(s *Snapshot, pool *metrics.Pool, sample *storySample, verdict string) bool {
+func (n *incidentNarrator) add(v words.View, sample *storySample) {
+	story, in := &n.story, v.Incident
+	if in.Main.ID != story.Main.ID {
+		n.mean, n.samples, n.candidate, story.Sustained.From = meanSignals{}, 0, v, sample.Time
+	}
+	story.Incident = *in
 	n.chart.add(sample)
-	if len(n.opening) < openingSamples {
-		n.opening = append(n.opening, *sample)
-	}
-	if !pool.Conditions.Slow {
-		n.profile = cmp.Or(pool.Profile, n.profile)
-	}
-	n.active = false
-	var ahead *findingCourse // the first in this snapshot, which explains the others
-	for _, f := range s.Findings {
-		if f.Pool != pool.Name || !s.troubledBy(f) && f.ID != "recovering" {
-			continue
-		}
-		n.active = true
-		course := n.follow(keptSnapshot{s, pool, *sample}, f)
-		if ahead == nil {
-			ahead = course
-		}
-		if course == n.main {
-			n.main = ahead
+	for _, f := range v.Found {
+		if f.Severity > Info || f.ID == "recovering" && in.Open() || !f.Leads() && f.ID != condition.Fragile && f.Since.Equal(sample.Time) {
+			n.extend(v, f)
 		}
 	}
-	if !n.active {
-		n.seenCalm = n.seenCalm || verdict != Unknown
-		if sample.time.Sub(n.last.time) <= sample.window { // its rates still hold some of the incident
-			n.endTally = sample.tally
-		}
-		return false
+	if !in.Open() {
+		return
 	}
-	if n.main == nil || ahead.whole.Severity > n.main.whole.Severity {
-		n.main = ahead
-	}
-	if c := pool.Culprit(); c != nil && pool.Retries.Source != 0 && c.Repeats() > n.repeats {
-		n.repeats, n.incident.Callers, n.incident.CallersAt = c.Repeats(), pool.Callers, s.Time
-	}
-	n.last, n.endTally, n.seenCalm = *sample, sample.tally, false
-	if queue := sample.signals[metrics.TotalQueueDepth]; pool.Queue.Congested() && queue > n.peak.Signals[metrics.TotalQueueDepth] {
-		n.peak = sample.moment()
-	}
-	for i := range pool.Engines {
-		if at := pool.Engines[i].RestartedAt; at.After(n.restarted) {
-			n.restarted = at
+	if len(v.Found) > 0 && v.Found[0].ID == in.Main.ID || n.samples == 0 {
+		n.mean.add(sample)
+		story.Sustained.To = sample.Time
+		if n.samples++; n.samples == 1 || bits.OnesCount(n.samples) == 1 && !slices.ContainsFunc(v.Found, Finding.FollowsRemedy) {
+			n.typical, n.candidate = n.candidate, v
 		}
 	}
-	return true
-}
-
-// follow extends the course and the episode of an active finding.
-func (n *incidentNarrator) follow(s keptSnapshot, f Finding) *findingCourse {
-	course, episodes := n.courseOf(f.ID), &n.incident.Episodes
-	if course == nil {
-		course = &findingCourse{whole: Episode{Finding: f, Title: s.Explain(f).Title}, candidate: s}
-		n.courses = append(n.courses, course)
+	if !v.Has[metrics.Slow] {
+		n.profile = cmp.Or(v.Profile, n.profile)
 	}
-	// Past the limit, a finding that comes and goes is one long episode.
-	if course.samples == 0 || f.Since.After(course.seen) && len(*episodes) < storyEpisodes {
-		course.episode = len(*episodes)
-		*episodes = append(*episodes, Episode{Finding: f, Title: course.whole.Title})
+	if c := v.Culprit(); c != nil && c.Repeats() > n.repeats {
+		n.repeats, story.Callers, story.CallersAt = c.Repeats(), v.Callers, sample.Time
 	}
-	course.whole.extend(f, s.Time)
-	(*episodes)[course.episode].extend(f, s.Time)
-	course.seen = s.Time
-	course.mean.add(&s.sample)
-	if course.samples++; bits.OnesCount(course.samples) == 1 && !s.remedied(f.Pool) {
-		course.typical, course.candidate = course.candidate, s
+	if sample.Time.Equal(in.Tipped) {
+		story.Tipping = new(sample.Moment)
 	}
-	return course
-}
-
-func (n *incidentNarrator) courseOf(id string) *findingCourse {
-	if i := slices.IndexFunc(n.courses, func(c *findingCourse) bool { return c.whole.ID == id }); i >= 0 {
-		return n.courses[i]
-	}
-	return nil
-}
-
-func (e *Episode) extend(f Finding, until time.Time) {
-	e.Until, e.Severity = until, max(e.Severity, f.Severity)
-	if f.Confidence == Confirmed {
-		e.Confidence = Confirmed
+	if v.Behind() && sample.Signals[metrics.TotalQueueDepth] > cmp.Or(story.Peak, &Moment{}).Signals[metrics.TotalQueueDepth] {
+		story.Peak = new(sample.Moment)
 	}
 }
 
-func (n *incidentNarrator) settled(sample *storySample) bool {
-	return sample.time.Sub(n.last.time) > max(calmBetweenIncidents, 2*sample.window)
+// extend lengthens a finding's episode, or begins one. Past the limit, a finding that comes and goes is one long episode.
+func (n *incidentNarrator) extend(v words.View, f Finding) {
+	episodes := &n.story.Episodes
+	for i := range slices.Backward(*episodes) {
+		if e := &(*episodes)[i]; e.ID == f.ID && (!f.Since.After(e.Until) || len(*episodes) >= storyEpisodes) {
+			if e.Until, e.Severity = v.Node.Time, max(e.Severity, f.Severity); f.Confidence == Confirmed {
+				e.Confidence = Confirmed
+			}
+			return
+		}
+	}
+	*episodes = append(*episodes, Episode{f, v.Node.Time, v.Explain(f).Title})
 }
 
-// finish tells the incident. latest is the pool's latest sample, and ifActive
-// the ending if the incident was active in it.
-func (n *incidentNarrator) finish(latest *storySample, ifActive Ending) Incident {
-	in := n.incident
-	in.Chart, in.Final = n.chart.points(), latest.moment()
-	in.Main, in.Sustained = n.main.whole, Period{Span{n.main.whole.Since, n.main.whole.Until}, n.main.mean.value()}
-	if !n.peak.Time.IsZero() {
-		in.Peak = new(n.peak)
-	}
+// finish tells the incident. final is the pool's latest sample.
+func (n *incidentNarrator) finish(final Moment) IncidentStory {
+	in, v := n.story, n.typical
+	in.Chart, in.Final, in.Sustained.Signals = n.chart.points(), final, n.mean.value()
 	in.Repeated = slices.ContainsFunc(in.Episodes, func(e Episode) bool { return e.ID == "retry-storm" || e.ID == "duplicate-execution" })
-	in.Blurred = n.main.typical.sample.blurred
-	start := n.tellOpening(&in)
-	n.explain(&in)
-	in.To = n.last.time
-	switch {
-	case n.active:
-		in.Ending, n.endTally = ifActive, latest.tally
-	case !n.seenCalm:
-		in.Ending = OutOfSight
-	case n.restarted.After(in.Main.Since):
-		in.Ending = AfterRestart
-	default:
-		in.Ending, in.Relief = Recovered, n.relief(&in)
-	}
-	in.Totals = n.endTally.since(start)
-	return in
-}
-
-func (n *incidentNarrator) explain(in *Incident) {
-	s := n.main.typical
-	f := s.Findings[slices.IndexFunc(s.Findings, func(f Finding) bool { return f.Pool == in.Pool && f.ID == in.Main.ID })]
-	in.Explanation, in.ExplainedAt, in.Blind = s.Explain(f), s.Time, s.pool.Blind
-	hints := s.Hints
-	// In a loop nearly every call uses all its tries, so they can be counted.
-	if ratio := s.pool.Signals[metrics.ExecutionsPerCall]; attemptsOf(s.pool, hints) == 0 && in.Main.ID == "metastable-loop" && s.pool.Retries.Counted && ratio >= 1.5 {
-		hints.ClientAttempts = int(math.Round(ratio))
-	}
-	plan := OutlinePlan(s.pool, hints, Goal{})
+	in.Blurred = v.Retries.Source > metrics.ProxyRetries || v.Window > 0 && !metrics.Known(v.Signals[metrics.CallRate])
+	in.Explanation, in.ExplainedAt, in.Blind = v.Explain(v.Incident.Main), v.Node.Time, v.Blind()
 	if in.Callers == nil {
-		in.Callers, in.CallersAt = s.pool.Callers, s.Time
+		in.Callers, in.CallersAt = v.Callers, v.Node.Time
 	}
-	in.Margins, in.rerun = marginsOf(in, plan), n.rerunOf(in, s.pool, plan.Attempts)
-}
 
-// marginsOf takes the plan of the pool as it was in the incident.
-func marginsOf(in *Incident, plan Plan) Margins {
-	m := Margins{float64(plan.Engines), metrics.Unknown(), plan.TippingQueue, metrics.Unknown()}
+	// In a loop nearly every call uses all its tries, so they can be counted.
+	hints := v.Node.Hints
+	if attemptsOf(v.Pool, hints) == 0 && v.Loop && v.Retries.Counted && v.Retries.Ratio >= 1.5 {
+		hints.ClientAttempts = int(math.Round(v.Retries.Ratio))
+	}
+	plan := OutlinePlan(v, hints, Goal{})
+	in.Margins = Margins{float64(plan.Engines), metrics.Unknown(), plan.TippingQueue, metrics.Unknown()}
 	if in.Repeated && in.Peak != nil && plan.Attempts > 1 {
-		m.SelfHealingRate = plan.HealingRate
+		in.Margins.SelfHealingRate = plan.HealingRate
 	}
-	for _, trigger := range in.Triggers {
-		if trigger.Factor == Demand {
-			m.EnginesForPeak = math.Ceil(m.Engines * trigger.After / plan.Low)
-		}
+	if at := slices.IndexFunc(in.Triggers, func(c incident.Change) bool { return c.Factor == metrics.MoreCalls }); at >= 0 {
+		in.Margins.EnginesForPeak = math.Ceil(in.Margins.Engines * in.Triggers[at].After / plan.Low)
 	}
-	return m
+	in.rerun = rerunOf(&in, n.profile, v, plan.Attempts)
+	return in
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stormtop/metrics"
-	"stormtop/recipes/words"
+	"stormtop/recipes/condition"
 )
 
 // What a story keeps at most, so that its memory does not grow with its length.
@@ -56,7 +56,7 @@ func (n *Narrator) Add(s *Snapshot) {
 	for _, target := range longestGone(n.sources, len(s.Sources), func(source *sourceNarrator) time.Time { return source.seen }) {
 		delete(n.sources, target)
 	}
-	for _, name := range longestGone(n.pools, len(s.Pools), func(p *poolNarrator) time.Time { return p.last.time }) {
+	for _, name := range longestGone(n.pools, len(s.Pools), func(p *poolNarrator) time.Time { return p.last.Time }) {
 		n.pools[name].finish(s.Time) // which keeps its incident, if it has one
 		delete(n.pools, name)
 	}
@@ -100,19 +100,17 @@ func (n *Narrator) addSource(source *metrics.Source, now time.Time, step time.Du
 func (n *Narrator) addPool(s *Snapshot, pool *metrics.Pool, step time.Duration) {
 	p := n.pools[pool.Name]
 	if p == nil {
-		p = newPoolNarrator(pool.Name, s.Time, n.keep)
+		p = &poolNarrator{story: PoolStory{Name: pool.Name, Verdicts: map[string]time.Duration{}}, keep: n.keep, began: s.Time, opening: pool.Totals}
 		n.pools[pool.Name] = p
 	}
 	p.add(s, pool, step)
 }
 
 // keep adds an incident and, past the limit, drops the least grave.
-func (n *Narrator) keep(incident Incident) {
-	all := append(n.story.Incidents, incident) //nolint:gocritic // assigned back below
+func (n *Narrator) keep(in IncidentStory) {
+	all := append(n.story.Incidents, in) //nolint:gocritic // assigned back below
 	if len(all) > storyIncidents {
-		slices.SortFunc(all, func(a, b Incident) int {
-			return cmp.Or(cmp.Compare(b.Main.Severity, a.Main.Severity), cmp.Compare(b.Length(), a.Length()))
-		})
+		slices.SortFunc(all, func(a, b IncidentStory) int { return graver(&a, &b) })
 		all = all[:storyIncidents]
 		n.story.OmittedIncidents++
 	}
@@ -125,14 +123,14 @@ func (n *Narrator) Story() *Story {
 	for _, p := range n.pools {
 		story.Pools = append(story.Pools, p.finish(story.To))
 	}
-	story.Inconclusive = len(story.Pools) == 0 || story.Length() < words.ShortestWatch ||
+	story.Inconclusive = len(story.Pools) == 0 || story.Length() < condition.ShortestWatch ||
 		slices.ContainsFunc(story.Pools, func(p PoolStory) bool { return p.mostlyUnknown() || p.Doubt != "" })
 	for _, source := range n.sources {
 		story.Sources = append(story.Sources, source.SourceStory)
 	}
 	slices.SortFunc(story.Pools, func(a, b PoolStory) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(story.Sources, func(a, b SourceStory) int { return cmp.Compare(a.Target, b.Target) })
-	slices.SortFunc(story.Incidents, func(a, b Incident) int { return cmp.Or(a.From.Compare(b.From), cmp.Compare(a.Pool, b.Pool)) })
+	slices.SortFunc(story.Incidents, func(a, b IncidentStory) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Pool, b.Pool)) })
 	story.rerunGravest()
 	return story
 }

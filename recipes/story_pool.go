@@ -6,143 +6,95 @@ import (
 	"time"
 
 	"stormtop/metrics"
+	"stormtop/recipes/incident"
+	"stormtop/recipes/words"
 )
 
-// recentSamples is how far back an incident can look for its baseline and trigger.
+// recentSamples is how far back an incident can look for its baseline.
 const recentSamples = 300
 
 // A storySample is what a story keeps of one pool in one snapshot.
 type storySample struct {
-	time             time.Time
+	Moment
 	window, interval time.Duration
-	signals          metrics.Signals
 	chartPoints      int
-
-	answerTokens, promptTokens, engines float64
-	calls, lostCalls                    float64                          // a second
-	logged                              struct{ Calls, GivenUp float64 } // the same by an access log, which tells them from retries but lags
-	blurred                             bool                             // some of the calls may be clients' retries
-	refusing                            bool                             // many are refused, and more come than usual
-
-	tally tally // up to the middle of the window
 }
 
-// middle is the moment that the sample's rates describe best.
-func (s *storySample) middle() time.Time { return s.time.Add(-s.window / 2) }
-
-func (s *storySample) weight() float64 { return max(s.window, s.interval, time.Millisecond).Seconds() }
-
-func (s *storySample) moment() Moment { return Moment{s.time, s.signals} }
-
-// A poolNarrator follows one pool and cuts its findings into incidents.
+// A poolNarrator follows one pool.
 type poolNarrator struct {
-	story PoolStory
-	keep  func(Incident)
-	began time.Time
+	story   PoolStory
+	keep    func(IncidentStory)
+	began   time.Time
+	opening metrics.Totals
 
-	mean    meanSignals
-	chart   storyChart
-	last    storySample
-	tallied time.Time
-	recent  []storySample // since the last incident's findings cleared
-	open    *incidentNarrator
+	mean   meanSignals
+	chart  storyChart
+	last   storySample
+	latest words.View
+	recent []storySample // since the last incident
+	open   *incidentNarrator
 
 	doubts      doubts
 	hadIncident bool
 }
 
-func newPoolNarrator(name string, began time.Time, keep func(Incident)) *poolNarrator {
-	return &poolNarrator{story: PoolStory{Name: name, Verdicts: map[string]time.Duration{}}, keep: keep, began: began, tallied: began}
-}
-
 func (p *poolNarrator) add(s *Snapshot, pool *metrics.Pool, step time.Duration) {
-	if !p.last.time.IsZero() && s.Time.Sub(p.last.time) > longestStep(s.Interval) {
-		p.interrupt(s.Time)
+	v, verdict := s.View(pool), s.PoolVerdict(pool.Name)
+	if p.open != nil && (v.Incident == nil || v.Incident.ID != p.open.story.ID) {
+		p.close(incident.OutOfSight)
 	}
-	verdict := s.PoolVerdict(pool.Name)
 	if step > 0 {
 		p.story.Verdicts[verdict] += step
+	} else {
+		p.recent = p.recent[:0]
 	}
 	p.story.Product, p.story.Proxy = cmp.Or(pool.Product, p.story.Product), cmp.Or(pool.Proxy, p.story.Proxy)
-	p.story.Engines = max(p.story.Engines, len(pool.Engines))
-	p.story.Blind = pool.Blind
-
-	sample := p.sample(s, pool)
-	p.mean.add(sample)
+	p.story.Engines, p.story.Totals = max(p.story.Engines, len(pool.Engines)), pool.Totals.Since(p.opening)
+	p.last, p.latest = storySample{Moment{s.Time, pool.Signals}, pool.Window, s.Interval, chartPoints(len(s.Pools))}, v
+	p.mean.add(&p.last)
+	p.chart.add(&p.last)
 	p.doubts.add(pool, verdict)
-	p.chart.add(sample)
-
-	troubled := slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool.Name && s.troubledBy(f) })
-	if planned := &p.story.planned; pool.Profile != nil && pool.Profile != planned.Profile && (!pool.Queue.Aftermath && !troubled || planned.Profile == nil || planned.Queue.Aftermath) {
-		*planned = *pool
+	if planned := &p.story.planned; pool.Profile != nil && (planned.View == nil || pool.Profile != planned.Profile && (planned.Aftermath || !v.Aftermath && !v.Incident.Open())) {
+		*planned = v
 	}
-	if troubled && p.open == nil {
-		p.open = newIncidentNarrator(s, pool, p.began, p.recent)
+
+	if p.open == nil && v.Incident.Open() {
+		p.open = newIncidentNarrator(v, p.recent)
 	}
 	if p.open != nil {
-		if p.open.add(s, pool, sample, verdict) {
-			p.recent = p.recent[:0]
-			return
-		}
-		if p.open.settled(sample) {
-			p.close(Recovered)
-		}
+		p.open.add(v, &p.last)
+	}
+	if v.Incident.Open() {
+		p.recent = p.recent[:0]
+		return
 	}
 	if len(p.recent) == recentSamples {
 		p.recent = slices.Delete(p.recent, 0, recentSamples/10)
 	}
-	p.recent = append(p.recent, *sample)
+	p.recent = append(p.recent, p.last)
 }
 
-// sample takes a pool's signals and brings the tally up to date. A rate is a
-// mean over the trailing window, so it is counted at the window's middle;
-// counted at its end, a window that changes length would add or drop calls.
-func (p *poolNarrator) sample(s *Snapshot, pool *metrics.Pool) *storySample {
-	p.last = storySample{
-		time: s.Time, window: pool.Window, interval: s.Interval, signals: pool.Signals, chartPoints: chartPoints(len(s.Pools)),
-		answerTokens: pool.Signals[metrics.AnswerLength],
-		promptTokens: pool.Quantiles[metrics.PromptSize].Mean,
-		engines:      float64(len(pool.Engines)),
-		tally:        p.last.tally,
+// close tells the incident that was being followed; ifOpen is its ending if the pool was not seen well again.
+func (p *poolNarrator) close(ifOpen incident.Ending) {
+	in := p.open.finish(p.last.Moment)
+	if in.Open() {
+		in.Ending = ifOpen
 	}
-	p.last.setCalls(pool, s.Routes)
-	p.tallyUntil(p.last.middle())
-	return &p.last
-}
-
-func (p *poolNarrator) tallyUntil(t time.Time) {
-	if t.After(p.tallied) {
-		p.last.tally.add(&p.last, t.Sub(p.tallied))
-		p.tallied = t
+	if in.Start.Before(p.began) { // the story is of a part of the input
+		in.Start, in.Earlier, in.Opening, in.Triggers, in.Tipping = p.began, true, p.opening, nil, nil
 	}
-}
-
-// interrupt accounts for a hole in the data that lasts until resumed. An
-// incident survives a short one.
-func (p *poolNarrator) interrupt(resumed time.Time) {
-	p.tallyUntil(p.last.time)
-	if p.open != nil && resumed.Sub(p.last.time) > calmBetweenIncidents {
-		p.close(OutOfSight)
-	}
-	p.last.tally[tallyTime].add(1, resumed.Sub(p.tallied).Seconds())
-	p.tallied, p.recent = resumed, p.recent[:0]
-}
-
-// close ends the open incident; ifActive is its ending if its findings never cleared.
-func (p *poolNarrator) close(ifActive Ending) {
-	p.keep(p.open.finish(&p.last, ifActive))
+	p.keep(in)
 	p.open, p.hadIncident = nil, true
 }
 
 func (p *poolNarrator) finish(end time.Time) PoolStory {
-	p.tallyUntil(p.last.time)
 	switch {
-	case p.open != nil && p.last.time.Before(end):
-		p.close(OutOfSight)
+	case p.open != nil && p.open.story.End.Before(end):
+		p.close(incident.OutOfSight)
 	case p.open != nil:
-		p.close(Ongoing)
+		p.close(incident.Ongoing)
 	}
-	p.story.Mean, p.story.Chart, p.story.Totals = p.mean.value(), p.chart.points(), p.last.tally.since(&tally{})
+	p.story.Mean, p.story.Chart, p.story.Blind = p.mean.value(), p.chart.points(), p.latest.Blind()
 	if !p.hadIncident {
 		p.story.Doubt = p.doubts.first(&p.story.Mean)
 	}

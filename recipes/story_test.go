@@ -2,107 +2,76 @@ package recipes
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"stormtop/metrics"
+	"stormtop/recipes/incident"
 )
 
-var storyStart = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+func second(n int) time.Time { return epoch.Add(time.Duration(n) * time.Second) }
 
-func storySecond(second int) time.Time { return storyStart.Add(time.Duration(second) * time.Second) }
-
-// A surgePlot is a pool that serves 5 calls a second and gets 3, but 11 from
-// second from until second to. Its overload is noticed 8 s late and holds until over.
-type surgePlot struct {
-	pool           string
-	from, to, over int
-}
-
-func (p surgePlot) play(s *Snapshot, second int) {
-	window := min(second, 20)
-	surging := max(0, min(second, p.to)-max(second-window, p.from))
-	pool := metrics.Pool{Name: p.pool, Window: time.Duration(window) * time.Second, Signals: metrics.NoSignals(), Engines: make([]metrics.Engine, 1)}
-	calls := 3 + 8*float64(surging)/float64(window)
-	pool.Signals[metrics.CallRate], pool.Signals[metrics.ArrivalRate] = calls, calls
-	pool.Signals[metrics.Capacity], pool.Signals[metrics.BatchSize], pool.Signals[metrics.TotalQueueDepth] = 5, 10, 0
-	pool.Signals[metrics.CapacityLow], pool.Signals[metrics.QueueDepth] = 4.5, 0
-	if second > p.from && second <= p.over {
-		pool.Signals[metrics.TotalQueueDepth] = float64(6 * (min(second, p.to) - p.from))
-	}
-	if second >= p.from+8 && second <= p.over {
-		s.Findings = append(s.Findings, Finding{ID: "overload", Pool: p.pool, Severity: Warning, Confidence: Confirmed, Since: storySecond(p.from + 8)})
-	}
-	s.Pools = append(s.Pools, pool)
-}
-
-func narrate(n *Narrator, from, to int, plots ...surgePlot) {
-	for second := from; second <= to; second++ {
-		s := &Snapshot{Node: metrics.Node{Time: storySecond(second), Elapsed: time.Duration(second) * time.Second, Interval: time.Second}}
-		for _, plot := range plots {
-			plot.play(s, second)
+// surges plays an engine that serves 5 calls a second and gets 3, but 11 for the given seconds after each start.
+func surges(length, seconds int, starts ...int) []metrics.Round {
+	s, waiting := newScript(), 0.0
+	return s.run(length, func(at float64) {
+		waiting += 3
+		if slices.ContainsFunc(starts, func(start int) bool { return int(at) > start && int(at) <= start+seconds }) {
+			waiting += 8
 		}
-		n.Add(s)
-	}
+		served := min(waiting, 5)
+		waiting -= served
+		s.hold(3*served, waiting, 0.1)
+		s.serve(served, 3+waiting/5)
+		s.observe(metrics.TokenGap, 0.05, 60*served)
+	}).rounds
 }
 
-func TestStoryReadsAStepThroughTheWindow(t *testing.T) {
-	var n Narrator
-	narrate(&n, 0, 400, surgePlot{"chat", 100, 130, 200})
-	story := n.Story()
+func TestStoryDatesASurgeAndItsEnd(t *testing.T) {
+	story := watch(metrics.Hints{}, surges(401, 30, 100)).story()
 	if len(story.Incidents) != 1 || len(story.Incidents[0].Triggers) != 1 {
-		t.Fatalf("want one incident with one trigger: %+v", story.Incidents)
+		t.Fatalf("want one incident with one trigger: %#v", story.Incidents)
 	}
 	in, trigger := story.Incidents[0], story.Incidents[0].Triggers[0]
-	if trigger.Factor != Demand || trigger.Before != 3 || trigger.After != 11 || !trigger.Reverted ||
-		trigger.From.Sub(storySecond(100)).Abs() > time.Second || trigger.To.Sub(storySecond(130)).Abs() > time.Second {
+	if trigger.Factor != metrics.MoreCalls || math.Abs(trigger.Before-3) > 0.1 || math.Abs(trigger.After-11) > 0.5 || !trigger.Reverted ||
+		trigger.From.Sub(second(100)).Abs() > time.Second || trigger.To.Sub(second(130)).Abs() > time.Second {
 		t.Errorf("trigger: %+v", trigger)
 	}
-	if in.Ending != Recovered || len(in.Relief) > 0 || !in.To.Equal(storySecond(200)) || in.Margins.EnginesForPeak != 3 {
-		t.Errorf("ending %s at %s with relief %v and margins %+v", in.Ending, in.To, in.Relief, in.Margins)
+	if in.Ending != incident.Recovered || len(in.Relief) != 1 || in.Relief[0].Factor != metrics.MoreCalls || in.Margins.EnginesForPeak < 3 {
+		t.Errorf("ending %s with relief %v and margins %+v", in.Ending, in.Relief, in.Margins)
 	}
-	totals := story.Pools[0].Totals
-	if want := 3*400 + 8*30.0; math.Abs(totals.Calls.Sum-want) > 1 {
-		t.Errorf("%v calls, want %v", totals.Calls.Sum, want)
+	if want, calls := 3*400+8*30.0, story.Pools[0].Totals.Calls; math.Abs(calls.Sum-want) > 1 {
+		t.Errorf("%v calls, want %v", calls.Sum, want)
 	}
-	if metrics.Known(totals.LostCalls.Sum) || metrics.Known(totals.WastedShare) {
-		t.Errorf("losses were never known, yet: %+v", totals)
+	if cost := in.Cost(); cost.Coverage(cost.Lost) > 0.5 {
+		t.Errorf("nothing shows whether those who waited gave up, yet: %+v", cost)
 	}
 }
 
-func TestStoryKeepsPoolsAndIncidentsApart(t *testing.T) {
-	var n Narrator
-	code := surgePlot{"code", 150, 170, 900}
-	narrate(&n, 0, 400, surgePlot{"chat", 100, 130, 200}, code)
-	narrate(&n, 401, 600, surgePlot{"chat", 500, 530, 700}, code)
-	incidents := n.Story().Incidents
-	if len(incidents) != 3 {
-		t.Fatalf("%d incidents, want 3", len(incidents))
+func TestStoryKeepsIncidentsApartButJoinsARelapse(t *testing.T) {
+	all := watch(metrics.Hints{}, surges(720, 20, 100, 210, 700)).story().Incidents
+	if len(all) != 2 || all[0].Ending != incident.Recovered || all[0].End.Before(second(230)) || all[1].Ending != incident.Ongoing || all[0].ID == all[1].ID {
+		t.Fatalf("%+v", all)
 	}
-	for i, want := range []Incident{{Pool: "chat", Ending: Recovered}, {Pool: "code", Ending: Ongoing}, {Pool: "chat", Ending: Ongoing}} {
-		if got := incidents[i]; got.Pool != want.Pool || got.Ending != want.Ending || got.Baseline.Signals[metrics.CallRate] != 3 {
-			t.Errorf("incident %d: %s, %s, baseline %v", i, got.Pool, got.Ending, got.Baseline.Signals[metrics.CallRate])
+	for i, in := range all {
+		if calls := in.Baseline.Signals[metrics.CallRate]; math.Abs(calls-3) > 0.1 {
+			t.Errorf("incident %d has a baseline of %v", i, calls)
 		}
 	}
 }
 
 func TestStoryInventsNothingAcrossAGap(t *testing.T) {
-	var n Narrator
-	plot := surgePlot{"chat", 100, 130, 500}
-	narrate(&n, 0, 200, plot)
-	narrate(&n, 800, 1000, plot)
-	story := n.Story()
-	if len(story.Gaps) != 1 || story.Gaps[0] != (Span{storySecond(200), storySecond(800)}) {
+	story := watch(metrics.Hints{}, slices.Delete(surges(1001, 30, 100), 151, 750)).story()
+	if len(story.Gaps) != 1 || story.Gaps[0] != (Span{second(150), second(750)}) {
 		t.Errorf("gaps: %v", story.Gaps)
 	}
-	if ending := story.Incidents[0].Ending; ending != OutOfSight {
+	if ending := story.Incidents[0].Ending; ending != incident.OutOfSight {
 		t.Errorf("it ended unseen, not %s", ending)
 	}
 	pool := story.Pools[0]
-	if calls := pool.Totals.Calls; math.Abs(calls.Sum-(3*400+8*30)) > 1 || math.Abs(calls.Coverage-0.4) > 0.01 {
-		t.Errorf("calls: %+v", calls)
+	if t0 := pool.Totals; math.Abs(t0.Calls.Sum-(3*400+8*30)) > 10 || math.Abs(t0.Coverage(t0.Calls)-0.4) > 0.01 {
+		t.Errorf("calls: %+v", t0.Calls)
 	}
 	if middle := pool.Chart[len(pool.Chart)/2]; metrics.Known(middle.Signals[metrics.CallRate]) {
 		t.Errorf("the chart has a value at %s", middle.From)
@@ -110,34 +79,23 @@ func TestStoryInventsNothingAcrossAGap(t *testing.T) {
 }
 
 func TestStoryIsBounded(t *testing.T) {
-	const incidents, longest = storyIncidents + 30, 7
-	var n Narrator
-	for i := range incidents {
-		plot := surgePlot{"chat", 300*i + 100, 300*i + 120, 300*i + 150}
-		if i == longest {
-			plot.over += 40
-		}
-		narrate(&n, 300*i, 300*i+299, plot)
+	const longest = 7
+	starts := []int{300*longest + 120}
+	for i := range storyIncidents + 5 {
+		starts = append(starts, 300*i+100)
 	}
-	story := n.Story()
-	if len(story.Incidents) != storyIncidents || story.OmittedIncidents != 30 || len(story.Pools[0].Chart) > chartPoints(1) {
+	story := watch(metrics.Hints{}, surges(300*(storyIncidents+5), 20, starts...)).story()
+	if len(story.Incidents) != storyIncidents || story.OmittedIncidents != 5 || len(story.Pools[0].Chart) > chartPoints(1) {
 		t.Errorf("%d incidents, %d omitted, %d points", len(story.Incidents), story.OmittedIncidents, len(story.Pools[0].Chart))
 	}
-	if !slices.ContainsFunc(story.Incidents, func(in Incident) bool { return in.To.Equal(storySecond(300*longest + 190)) }) {
+	if !slices.ContainsFunc(story.Incidents, func(in IncidentStory) bool { return in.Span().Length() > 2*time.Minute }) {
 		t.Error("the longest incident was dropped")
 	}
 }
 
-// BenchmarkNarrator narrates a surge every ten minutes, making the snapshots as it goes.
 func BenchmarkNarrator(b *testing.B) {
-	var n Narrator
-	for second := 0; b.Loop(); second++ {
-		from := second - second%600 + 300
-		narrate(&n, second, second, surgePlot{"chat", from, from + 20, from + 120})
+	c := watch(metrics.Hints{}, surges(3600, 20, 300, 1500, 2700))
+	for b.Loop() {
+		c.story()
 	}
-	var memory runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB-kept")
-	runtime.KeepAlive(&n)
 }

@@ -54,12 +54,8 @@ func TestFailuresWithNoKnownCauseAreCritical(t *testing.T) {
 		v[metrics.InFlight] = 9
 	})
 	c := s.calm().expect(t, "calls-failing", "33% of calls fail", "cause cannot be seen")
-	var narrator Narrator
-	for _, snapshot := range c {
-		narrator.Add(snapshot)
-	}
 	status, _ := c.last().Status()
-	if story := narrator.Story(); status != StatusCritical || len(story.Incidents) != 1 || story.Incidents[0].Totals.LostCalls.Sum < 45 {
+	if story := c.story(); status != StatusCritical || len(story.Incidents) != 1 || story.Incidents[0].Cost().Lost.Sum < 45 {
 		t.Errorf("status %s, incidents %+v", status, story.Incidents)
 	}
 }

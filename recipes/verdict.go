@@ -1,7 +1,6 @@
 package recipes
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -14,7 +13,7 @@ import (
 
 // Lead is the finding that makes the headline. It is zero if none does.
 func (s *Snapshot) Lead() Finding {
-	if len(s.Findings) > 0 && words.Leads(s.Findings[0].ID) {
+	if len(s.Findings) > 0 && s.Findings[0].Leads() {
 		return s.Findings[0]
 	}
 	return Finding{}
@@ -34,7 +33,7 @@ func (s *Snapshot) Verdict() string {
 // PoolVerdict is like Verdict, for one pool.
 func (s *Snapshot) PoolVerdict(pool string) string {
 	for _, f := range s.Findings {
-		if f.Pool == pool && words.Leads(f.ID) {
+		if f.Pool == pool && f.Leads() {
 			return f.ID
 		}
 	}
@@ -52,7 +51,7 @@ func (s *Snapshot) Headline() Explanation {
 	case len(s.Pools) == 0:
 		return s.explainNoEngine()
 	}
-	v := s.viewOf(&s.Pools[0])
+	v := s.View(&s.Pools[0])
 	e := v.ExplainQuiet()
 	switch unread := s.unread(); {
 	case unread != "" && v.QuietVerdict() != Unknown:
@@ -66,30 +65,15 @@ func (s *Snapshot) Headline() Explanation {
 // Explain words one of the snapshot's findings.
 func (s *Snapshot) Explain(f Finding) Explanation {
 	if v, ok := s.viewNamed(f.Pool); ok {
-		return withCulprits(v, f.ID, v.Explain(f.ID))
+		return v.Explain(f)
 	}
 	return Explanation{Title: f.ID}
-}
-
-// remedied reports whether a remedy is being followed, which holds back the pool's advice.
-func (s *Snapshot) remedied(pool string) bool {
-	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Pool == pool && words.FollowsRemedy(f.ID) })
-}
-
-func (s *Snapshot) viewOf(pool *metrics.Pool) words.View {
-	v := words.View{Pool: pool, Node: &s.Node}
-	for _, f := range s.Findings {
-		if f.Pool == pool.Name {
-			v.Found, v.Hurt = append(v.Found, f.ID), cmp.Or(f.Caller, v.Hurt)
-		}
-	}
-	return v
 }
 
 func (s *Snapshot) viewNamed(name string) (words.View, bool) {
 	for i := range s.Pools {
 		if s.Pools[i].Name == name {
-			return s.viewOf(&s.Pools[i]), true
+			return s.View(&s.Pools[i]), true
 		}
 	}
 	return words.View{}, false

@@ -77,6 +77,8 @@ var (
 		"What stormtop check would exit with: 0 fine, 1 warning, 2 critical, 3 unknown.", nil, nil)
 	verdictDesc = prometheus.NewDesc("stormtop_verdict",
 		"1 for a pool's verdict: its headline finding, or healthy, idle or unknown.", []string{"pool", "verdict"}, nil)
+	incidentDesc = prometheus.NewDesc("stormtop_incident",
+		"1 while a pool's incident is open, with its worst severity so far; then 0, while a relapse would reopen it.", []string{"pool", "incident", "severity"}, nil)
 	findingDesc = prometheus.NewDesc("stormtop_finding",
 		"1 for each active finding.", []string{"pool", "finding", "severity", "confidence"}, nil)
 	// As a label of stormtop_finding, the engine would split that series whenever the culprit changed.
@@ -157,15 +159,22 @@ func (c snapshotCollector) Collect(page chan<- prometheus.Metric) {
 	for _, f := range s.Findings {
 		gauge(findingDesc, 1, f.Pool, f.ID, f.Severity.String(), string(f.Confidence))
 		gauge(sinceDesc, float64(f.Since.Unix()), f.Pool, f.ID)
-		for _, engine := range s.Explain(f).Engines {
+		for _, engine := range f.Engines {
 			gauge(culpritDesc, 1, f.Pool, f.ID, engine)
 		}
 	}
 	for i := range s.Pools {
 		pool := &s.Pools[i]
 		gauge(verdictDesc, 1, pool.Name, s.PoolVerdict(pool.Name))
-		if pool.Outlook.Simulated() {
-			gauge(marginDesc, pool.Outlook.Margin, pool.Name)
+		if outlook := s.Cases[pool.Name].Outlook; outlook.Margin > 0 {
+			gauge(marginDesc, outlook.Margin, pool.Name)
+		}
+		if in := s.Cases[pool.Name].Incident; in != nil {
+			open := 0.0
+			if in.Open() {
+				open = 1
+			}
+			gauge(incidentDesc, open, pool.Name, in.ID, in.Main.Severity.String())
 		}
 		for signal, value := range pool.Signals {
 			if metrics.Known(value) {

@@ -38,7 +38,7 @@ func troubledSnapshot(name string) *recipes.Snapshot {
 			Sources: []metrics.Source{{Target: "http://a.test", Product: "vLLM"}, {Target: "http://b.test", Stale: true}},
 			Pools:   []metrics.Pool{{Name: name, Signals: metrics.Signals{metrics.CallRate: 3.5}, Engines: []metrics.Engine{engine}}, {Name: "dark", Signals: metrics.NoSignals()}},
 		},
-		Findings: []recipes.Finding{{ID: "overload", Pool: name, Severity: recipes.Critical, Confidence: recipes.Likely, Since: at}},
+		Findings: []recipes.Finding{{ID: "overload", Engines: []string{"<b>pod"}, Pool: name, Severity: recipes.Critical, Confidence: recipes.Likely, Since: at}},
 	}
 }
 

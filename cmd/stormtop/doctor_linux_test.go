@@ -21,6 +21,7 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/remedy"
 )
 
 // A realProxy is a configuration with a place, such as {In http}, for each part of doctor's lines.
@@ -331,6 +332,7 @@ func (p realProxy) try(t *testing.T, product string) {
 	pool := &s.Pools[0]
 	pool.Retries.Source, pool.GoodBatch, pool.Signals[metrics.Capacity], pool.Signals[metrics.SamplesPerCall] = metrics.LoggedRetries, 16, 5, 1
 	pool.Callers = []metrics.Caller{{Name: culprit, Counts: true, Attempts: 9, ExecutionsPerCall: 3}, {Name: "chat", Attempts: 2, ExecutionsPerCall: 1}}
+	s.Cases[pool.Name] = recipes.Case{Advice: remedy.Advice{Blamed: culprit}}
 	actions := s.Explain(recipes.Finding{ID: "retry-storm", Pool: pool.Name}).Actions
 	pool.Retries.Source = metrics.ProxyRetries
 	if actions = append(actions, s.Explain(recipes.Finding{ID: "duplicate-execution", Pool: pool.Name}).Actions...); len(actions) != p.actions {

@@ -21,6 +21,8 @@ import (
 
 // fileFlags are shared by the commands that diagnose a FILE.
 type fileFlags struct {
+	pastOnly bool // so no outlook is simulated
+
 	hints   hintFlags
 	log     logFlags
 	span    span
@@ -55,6 +57,9 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 	var last time.Time
 	w, shown := &f.window, false
 	p := pipeline{assembler: new(metrics.Assembler), monitor: recipes.NewMonitor(f.hints.Hints)}
+	if !f.pastOnly {
+		p.lookout = new(recipes.Lookout)
+	}
 	p.emit = func(s *recipes.Snapshot) error {
 		last = s.Time
 		switch {

@@ -216,7 +216,7 @@ func BenchmarkWeek(b *testing.B) {
 		b.Fatal(err)
 	}
 	w := watch{dashboard: dashboard}
-	p := pipeline{new(metrics.Assembler), recipes.NewMonitor(metrics.Hints{}), w.dashboard.Add}
+	p := pipeline{new(metrics.Assembler), recipes.NewMonitor(metrics.Hints{}), new(recipes.Lookout), w.dashboard.Add}
 	for _, day := range []time.Duration{0, 1, 2, 4, 7} {
 		incident.until(day*24*time.Hour, func(fetch page.Fetch) error {
 			w.backlog.Add(fetch)

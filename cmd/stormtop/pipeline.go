@@ -12,6 +12,7 @@ import (
 type pipeline struct {
 	assembler *metrics.Assembler
 	monitor   *recipes.Monitor
+	lookout   *recipes.Lookout // nil if nothing shows its outlooks
 	emit      func(*recipes.Snapshot) error
 }
 
@@ -21,7 +22,11 @@ func (p *pipeline) add(fetch page.Fetch) error {
 
 func (p *pipeline) step(rounds []metrics.Round) error {
 	for _, round := range rounds {
-		if err := p.emit(p.monitor.Step(round)); err != nil {
+		s := p.monitor.Step(round)
+		if p.lookout != nil {
+			p.lookout.Look(s)
+		}
+		if err := p.emit(s); err != nil {
 			return err
 		}
 	}

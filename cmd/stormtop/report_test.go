@@ -51,7 +51,7 @@ func storyOf(t *testing.T, path string, flags ...string) (story storyJSON) {
 	return story
 }
 
-// The lab's triggers begin at 45 s, or 60 s for the slow GPU, and a surge lasts 20 s.
+// The lab's triggers begin at 45 s, or 60 s for the slow GPU and the hang, and a surge lasts 20 s.
 func TestReportTellsWhatTheLabDid(t *testing.T) {
 	for _, c := range []struct {
 		name, verdict, trigger string
@@ -61,14 +61,14 @@ func TestReportTellsWhatTheLabDid(t *testing.T) {
 		{"loop-envoy-timeout", "metastable-loop", "calls_per_s", 45, 65, "ongoing", ""},
 		{"loop-then-shed", "metastable-loop", "calls_per_s", 45, 65, "recovered", "calls_per_s"},
 		{"loop-after-slowdown", "metastable-loop", "slowdown", 45, 65, "ongoing", ""},
-		{"queue-cap", "", "attempts_per_s", 45, 65, "recovered", ""},
+		{"queue-cap", "", "attempts_per_s", 45, 65, "recovered", "attempts_per_s"},
 		{"storm-sdk", "retry-storm", "calls_per_s", 45, 0, "ongoing", ""},
-		{"burst-drains", "overload", "calls_per_s", 45, 65, "recovered", ""},
+		{"burst-drains", "overload", "calls_per_s", 45, 65, "recovered", "calls_per_s"},
 		{"overload", "overload", "calls_per_s", 45, 0, "ongoing", ""},
 		{"longer-answers", "overload", "answer_tokens", 45, 0, "ongoing", ""},
 		{"slow-gpu", "", "slowdown", 60, 0, "ongoing", ""},
-		{"hang", "stalled", "", 0, 0, "ongoing", ""},
-		{"restart", "down", "", 0, 0, "restarted", ""},
+		{"hang", "stalled", "engines", 60, 0, "ongoing", ""},
+		{"restart", "down", "engines", 45, 90, "restarted", "engines"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

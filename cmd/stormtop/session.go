@@ -77,7 +77,7 @@ func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSna
 	fetches, assembler := s.start(ctx, &group)
 
 	started := false
-	p := pipeline{assembler, recipes.NewMonitor(s.hints), func(snapshot *recipes.Snapshot) error {
+	p := pipeline{assembler, recipes.NewMonitor(s.hints), new(recipes.Lookout), func(snapshot *recipes.Snapshot) error {
 		started = true
 		return onSnapshot(snapshot)
 	}}

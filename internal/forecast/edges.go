@@ -75,3 +75,14 @@ func (p *Pool) survivable(low, high float64, scenario func(float64) Scenario) st
 		return edge(low, high, func(v float64) bool { return m.try(scenario(v), seed).outcome <= Heals })
 	}), itself)
 }
+
+// A plausible surge is twice the calls for a minute, as when one of two pools
+// takes the other's traffic while that restarts.
+const Plausible, PlausibleSeconds = 2, 60
+
+// An Outlook is how near a calm pool is to a retry loop. The zero value is none.
+type Outlook struct {
+	Rate    float64 // calls a second
+	Callers Callers
+	Margin  float64 // times Rate: the largest surge of PlausibleSeconds that heals; +Inf if any does
+}

@@ -32,11 +32,11 @@ func (s Scenario) With(setting Setting, value float64) Scenario {
 	return s
 }
 
-// Budgets are the usual ones, the mildest first.
-var Budgets = []float64{0.2, 0.1, 0.05}
+// budgets are the usual ones, the mildest first.
+var budgets = []float64{0.2, 0.1, 0.05}
 
-// Caps are ever tighter ones, from first down to least.
-func Caps(first, least float64) (caps []float64) {
+// capsFrom are ever tighter ones, from first down to least.
+func capsFrom(first, least float64) (caps []float64) {
 	for limit := first; len(caps) < 4; limit *= 0.7 {
 		if caps = append(caps, math.Ceil(max(limit, least))); limit <= least {
 			break
@@ -63,19 +63,6 @@ func (p *Pool) mildest(s Scenario, want Outcome, setting Setting, values []float
 	return Fix{Setting: setting}
 }
 
-// Ends returns the first value under which a loop that is under way ends, or zero.
-// It is for a live incident, so each gets one run, of the likeliest model.
-func (p *Pool) Ends(rate float64, callers Callers, setting Setting, values []float64) float64 {
-	surge := Surge{Rate: harshest * p.likeliest.capacity(), Seconds: callers.Timeout}
-	loop := Scenario{Before: rate, Rate: rate, Surge: surge, Callers: callers, Guard: Guard{From: surge.Seconds + callers.Timeout}}
-	for _, value := range values {
-		if s := loop.With(setting, value); p.likeliest.attempts(s) <= largestRun && p.likeliest.try(s, 0).outcome <= Heals {
-			return value
-		}
-	}
-	return 0
-}
-
 // Fixes has one for each setting.
 func (p *Pool) Fixes(s Scenario, want Outcome) []Fix {
 	var fewer, longer []float64
@@ -86,8 +73,8 @@ func (p *Pool) Fixes(s Scenario, want Outcome) []Fix {
 		longer = append(longer, roundUp(times*s.Timeout, 2))
 	}
 	// By Little's law, under the first cap the mean call takes half of the timeout.
-	caps := Caps(p.likeliest.capacity()*s.Timeout/2, 1/p.likeliest.share)
-	fixes := []Fix{p.mildest(s, want, Attempts, fewer), p.mildest(s, want, Budget, Budgets), p.mildest(s, want, Cap, caps), p.mildest(s, want, Timeout, longer)}
+	caps := capsFrom(p.likeliest.capacity()*s.Timeout/2, 1/p.likeliest.share)
+	fixes := []Fix{p.mildest(s, want, Attempts, fewer), p.mildest(s, want, Budget, budgets), p.mildest(s, want, Cap, caps), p.mildest(s, want, Timeout, longer)}
 	for i, fix := range fixes {
 		if fix.Value > 0 {
 			fixes[i].CalmFailedShare = p.Calm(s.With(fix.Setting, fix.Value))

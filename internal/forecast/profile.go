@@ -15,6 +15,7 @@ import (
 
 // A Profile is what has been learnt of a pool and its traffic. It is immutable plain data.
 type Profile struct {
+	Capacity       float64 // calls a second
 	Engines, Ranks float64 // an engine has Ranks schedulers
 	Samples        float64 // requests in a call
 

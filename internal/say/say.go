@@ -74,8 +74,30 @@ func Whole(v float64) Figure {
 	return strconv.FormatInt(int64(math.Round(v)), 10)
 }
 
-// Percent is a share.
-func Percent(share float64) Figure { return Sentence("%s%%", Whole(100*share)) }
+// Count is a number of things in about three digits: 66, 12.5k.
+func Count(v float64) Figure {
+	for _, prefix := range []string{"k", "M", "G", "T"} {
+		if math.Abs(v) < 9999.5 && prefix == "k" {
+			break
+		}
+		if v /= 1000; math.Abs(v) < 999.5 {
+			return Number(v, prefix)
+		}
+	}
+	return Whole(v)
+}
+
+// Percent is a share. Only none is 0% and only all is 100%.
+func Percent(share float64) Figure {
+	const rounding = 1e-4 // below this, a share is the noise of floating-point sums
+	switch {
+	case share > rounding && share < 0.005:
+		return "<1%"
+	case share >= 0.995 && share < 1-rounding:
+		return "99%"
+	}
+	return Sentence("%s%%", Count(100*share))
+}
 
 // Seconds is a time, in the unit that suits it.
 func Seconds(v float64) Figure {

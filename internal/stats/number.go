@@ -1,4 +1,4 @@
-// Package stats has the one estimate type, the one test and the one hysteresis
+// Package stats has the one estimate type and the one test
 // behind every finding. A number that cannot be known is NaN.
 package stats
 

@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 )
@@ -38,17 +37,10 @@ func TestWhatIsAbsentProvesNothing(t *testing.T) {
 	}
 }
 
-func TestALatchNeedsProofAndOutlastsADip(t *testing.T) {
-	var l Latch
-	for i, step := range []struct {
-		Estimate
-		want bool
-	}{
-		{Estimate{12, 8, 16}, false}, {Estimate{14, 11, 17}, true}, {Estimate{6, 3, 9}, true},
-		{Exactly(0), true}, {Exactly(math.NaN()), true}, {Exactly(0), false}, {Exactly(9), false},
-	} {
-		if got := l.Above(Clock{Now: float64(i), Hold: 2}, step.Estimate, 10); got != step.want {
-			t.Errorf("step %d: %v", i, got)
+func TestASignNeedsProofBeyondItsError(t *testing.T) {
+	for e, want := range map[Estimate]Sign{{14, 11, 17}: Proven, {12, 8, 16}: Plausible, {6, 3, 9}: Plausible, Exactly(4): NoSign, Absent(): NoSign} {
+		if got := e.Above(10); got != want {
+			t.Errorf("%v: %v, want %v", e, got, want)
 		}
 	}
 }

@@ -13,18 +13,15 @@ import (
 // A Log keeps the books of one log, or of the node's sockets, and of its callers.
 type Log struct {
 	Lines
-	Kind    string
-	Sockets bool
+	Target  string
+	Entry   ledger.Row // what this round added
 	Callers []*Caller
 }
 
-func newAccessLog(target string) *Log {
-	if target == "sockets:" {
-		return &Log{Kind: "the table of sockets", Sockets: true}
-	}
-	return &Log{Kind: "the access log"}
-}
+// Sockets reports whether it is the table of sockets.
+func (l *Log) Sockets() bool { return l.Target == "sockets:" }
 
+// A Caller is the books of one name in a log.
 type Caller struct {
 	metrics.CallerTotals
 	Totals ledger.Row
@@ -64,7 +61,7 @@ func (l *Log) take(in []metrics.CallerTotals, now float64, sc ledger.Scale) {
 			sum[column] += increase
 		}
 	}
-	l.Callers = kept
+	l.Callers, l.Entry = kept, sum
 	l.Enter(now, &sum, max(sc.Horizon, pastOfLog), poolLines)
 }
 
@@ -90,7 +87,7 @@ func (k *Keeper) bindLogs() {
 		}
 		p.Log, p.OtherLogs = busiest, nil
 		for _, s := range k.sources {
-			if s.Log != nil && !s.Stale && s.Log != busiest && !s.Log.Sockets {
+			if s.Log != nil && !s.Stale && s.Log != busiest && !s.Log.Sockets() {
 				p.OtherLogs = append(p.OtherLogs, s.Target)
 			}
 		}

@@ -33,7 +33,7 @@ func (k *Keeper) bindRoutes() {
 			only.Pool = facing[0]
 		}
 		for _, r := range s.Routes {
-			if r.Pool != nil && r.Usable() {
+			if r.Pool != nil && r.usable() {
 				r.Pool.Front.admit(r)
 			}
 		}

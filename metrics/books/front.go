@@ -9,25 +9,17 @@ import (
 	"stormtop/metrics/internal/ledger"
 )
 
-// A Mismatch is the way in which a proxy and a pool plainly see different traffic.
-type Mismatch string
-
-const (
-	ProxySeesMore Mismatch = "the route also leads to engines that are not watched"
-	ProxySeesLess Mismatch = "the engines also get calls that bypass this route"
-	notComparable Mismatch = "nothing shows yet that the route and the engines see the same calls"
-)
-
 // A Front is the routes that lead to one pool: one route on each replica of a proxy.
 type Front struct {
 	Routes     []*Route
-	Mismatch   Mismatch
+	Mismatch   metrics.Mismatch
 	mismatchAt float64
 	matched    bool // calls and arrivals have been seen to agree
 }
 
 func newFront() Front { return Front{mismatchAt: math.Inf(-1)} }
 
+// Product is the proxy's, and empty if there is none.
 func (f *Front) Product() string {
 	if len(f.Routes) == 0 {
 		return ""
@@ -36,8 +28,9 @@ func (f *Front) Product() string {
 }
 
 // Covers reports whether the proxy's counts can be set against the pool's.
-func (f *Front) Covers() bool { return len(f.Routes) > 0 && f.Mismatch == "" }
+func (f *Front) Covers() bool { return len(f.Routes) > 0 && f.Mismatch == 0 }
 
+// Level is the sum of a gauge over the routes.
 func (f *Front) Level(c ledger.Column) float64 {
 	if len(f.Routes) == 0 {
 		return metrics.Unknown()
@@ -75,6 +68,7 @@ func (p *Pool) Between(from, to float64) (w Span) {
 	return w
 }
 
+// Overlap narrows a span to what both have on record.
 func (p *Pool) Overlap(from, to float64) (float64, float64) {
 	from = max(from, p.Books.Start())
 	for _, r := range p.Front.Routes {
@@ -91,18 +85,33 @@ func (p *Pool) UncountedCalls(from, to float64) float64 {
 	return (p.Books.Change(ledger.Waiting, from, to) + p.Books.Change(ledger.Running, from, to)) / p.Books.Samples
 }
 
-// Waiting is the calls queued in the proxy, given the calls that the engines hold.
-func (f *Front) Waiting(atEngines float64, timingOut bool) float64 {
-	switch {
-	case !f.Covers():
+// WaitingInProxy is the calls that are queued there, given the requests that the engines hold.
+func (p *Pool) WaitingInProxy(held float64) float64 {
+	f := &p.Front
+	if !f.Covers() {
 		return metrics.Unknown()
-	case f.Routes[0].Quirks&metrics.HiddenQueue == 0:
+	}
+	if f.Routes[0].Quirks&metrics.HiddenQueue == 0 {
 		return f.Level(ledger.Waiting)
-	case timingOut: // open calls that are at no engine are then between two attempts
-		return 0
+	}
+	if w := p.Books.Last(p.Books.Scale.Half()); p.Books.Troubled() && w.Count(ledger.Abandoned) > tuning.Noticeable*w.Ended() {
+		return 0 // open calls that are at no engine are then between two attempts
 	}
 	// The two gauges are read at different moments, and the gateway's own work takes time.
-	return max(0, f.Level(ledger.InFlight)-(1+tuning.Noticeable)*atEngines-tuning.Strays)
+	return max(0, f.Level(ledger.InFlight)-(1+tuning.Noticeable)*(held/p.Books.Samples+p.heldByOtherSide())-tuning.Strays)
+}
+
+// Entry is what this round added to the routes. It is blank unless they see the pool's traffic.
+func (f *Front) Entry() (sum ledger.Row) {
+	if !f.Covers() {
+		return ledger.Blank()
+	}
+	for _, r := range f.Routes {
+		for c := range ledger.Waiting {
+			sum[c] += r.entry[c]
+		}
+	}
+	return sum
 }
 
 // checkCoverage looks for traffic that only one side sees. Without it, another
@@ -114,7 +123,7 @@ func (f *Front) Waiting(atEngines float64, timingOut bool) float64 {
 func (p *Pool) checkCoverage() {
 	f, n, now, window := &p.Front, p.Books.Samples, p.Books.Now(), p.Books.Scale.Window
 	if len(f.Routes) == 0 {
-		f.Mismatch = ""
+		f.Mismatch = 0
 		return
 	}
 	exceeds := func(a, b float64) bool { return a > b*tuning.Mismatch+tuning.Strays }
@@ -124,25 +133,25 @@ func (p *Pool) checkCoverage() {
 	sent := short.Proxy.Rate(ledger.InFlightArea) - stats.Or(short.Proxy.Rate(ledger.WaitingArea), 0)
 
 	// Without attempts, open calls beyond the engines' may be the proxy's hidden queue.
-	sendsMore := exceeds(attempts, arrivals) || !stats.Known(attempts) && !p.Aftermath
+	sendsMore := exceeds(attempts, arrivals) || !stats.Known(attempts) && !p.Books.Troubled()
 
-	var found Mismatch
+	var found metrics.Mismatch
 	switch {
-	case exceeds(long.Proxy[ledger.Successes], max(arrivals, departures)), sendsMore && exceeds(sent, held+p.HeldByOtherSide()):
-		found = ProxySeesMore
+	case exceeds(long.Proxy[ledger.Successes], max(arrivals, departures)), sendsMore && exceeds(sent, held+p.heldByOtherSide()):
+		found = metrics.ProxySeesMore
 	case exceeds(min(arrivals, departures)-held/2, attempts), !stats.Known(attempts) && exceeds(held, sent):
-		found = ProxySeesLess
+		found = metrics.ProxySeesLess
 	case !stats.Known(attempts) && !stats.Known(sent):
 		f.matched = f.matched || arrivals >= tuning.Few && !exceeds(arrivals, long.Proxy[ledger.Calls])
 		if !f.matched {
-			f.Mismatch = notComparable
+			f.Mismatch = metrics.NotComparable
 			return
 		}
 	}
-	if found != "" {
+	if found != 0 {
 		f.Mismatch, f.mismatchAt = found, now
 	} else if now-f.mismatchAt > window {
-		f.Mismatch = ""
+		f.Mismatch = 0
 	}
 }
 

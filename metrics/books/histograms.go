@@ -5,6 +5,7 @@ import "stormtop/metrics"
 // A histogramSet is a server's Histograms, and then its Stays.
 type histogramSet [Stays + 1]metrics.Histogram
 
+// Stays is the place of the time that HTTP calls stayed.
 const Stays = metrics.Distributions
 
 // recentHistograms keeps one window of an engine's histograms.

@@ -27,7 +27,7 @@ type Keeper struct {
 	switches switchboard
 }
 
-// A Source is the state behind a Source, and what was last found at its target.
+// A Source is a target, and what was last found there.
 type Source struct {
 	metrics.Source
 	host         string
@@ -38,7 +38,7 @@ type Source struct {
 	Log          *Log
 }
 
-// NewKeeper returns a Tracker whose hints override any that the rounds carry.
+// NewKeeper returns a Keeper whose hints override any that the rounds carry.
 func NewKeeper(hints metrics.Hints) *Keeper {
 	return &Keeper{given: hints, Hints: hints, byTarget: map[string]*Source{}}
 }
@@ -47,9 +47,15 @@ func NewKeeper(hints metrics.Hints) *Keeper {
 func (k *Keeper) Take(round metrics.Round) metrics.Node {
 	k.interval = round.Interval.Seconds()
 	node := metrics.Node{Time: round.Time, Interval: round.Interval}
-	for _, p := range k.Pools {
-		for _, s := range p.Servers {
-			s.Reported = false
+	for _, s := range k.sources {
+		for _, server := range s.Servers {
+			server.Reported = false
+		}
+		for _, r := range s.Routes {
+			r.entry = ledger.Row{}
+		}
+		if s.Log != nil {
+			s.Log.Entry = ledger.Row{}
 		}
 	}
 	for i := range round.Readings {
@@ -125,7 +131,7 @@ func (k *Keeper) take(r *metrics.Reading) {
 	}
 	if r.Callers != nil {
 		if s.Log == nil {
-			s.Log = newAccessLog(r.Target)
+			s.Log = &Log{Target: r.Target}
 		}
 		s.Log.take(r.Callers, now, k.scaleOf(k.loggedPool()))
 	}
@@ -153,7 +159,7 @@ func (k *Keeper) takeRoutes(s *Source, r *metrics.Reading, now float64) {
 
 func (k *Keeper) scaleOf(p *Pool) ledger.Scale {
 	if p == nil || p.Books.Scale.Interval != k.interval && p.Books.Len() == 0 {
-		return ledger.NewScale(k.interval, metrics.Unknown(), metrics.Unknown(), metrics.Unknown())
+		return ledger.NewScale(k.interval, metrics.Unknown(), metrics.Unknown())
 	}
 	sc := p.Books.Scale
 	sc.Interval = k.interval
@@ -183,6 +189,8 @@ func (k *Keeper) age(round metrics.Round) {
 	anyReported := slices.ContainsFunc(round.Readings, func(r metrics.Reading) bool { return r.Target != "" })
 	for _, s := range k.sources {
 		s.Stale = round.Time.Sub(s.LastGood) > staleAfter+2*min(s.Latency, staleAfter) || s.Failures > 1 && s.Problem.Kind == metrics.Unreachable
+		// A refusal is believed the second time, or at once if scrapes are far apart. A busy front end lets a few time out.
+		s.Down = s.Problem.Kind == metrics.Unreachable && (s.Failures >= 2 || round.Interval >= 5*time.Second) || s.Problem.Kind == metrics.TimedOut && s.Failures >= 3
 		if anyReported {
 			s.roundsAbsent++
 		}
@@ -198,10 +206,7 @@ func (k *Keeper) age(round metrics.Round) {
 	}
 	k.sources = slices.DeleteFunc(k.sources, func(s *Source) bool { return k.byTarget[s.Target] == nil })
 	k.Pools = slices.DeleteFunc(k.Pools, func(p *Pool) bool {
-		p.Servers = slices.DeleteFunc(p.Servers, func(s *Server) bool {
-			s.Gone = s.Source.Servers[[2]string{p.model, s.Latest.Name}] != s
-			return s.Gone
-		})
+		p.Servers = slices.DeleteFunc(p.Servers, func(s *Server) bool { return s.Source.Servers[[2]string{p.model, s.Latest.Name}] != s })
 		return len(p.Servers) == 0
 	})
 }

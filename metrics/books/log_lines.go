@@ -6,7 +6,6 @@ import (
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics/internal/ledger"
-	"stormtop/metrics/internal/retry"
 )
 
 // Lines is the sum of every caller's lines. A line is written when its request
@@ -17,16 +16,16 @@ import (
 // the repeats among those, and ResponseSeconds what they took.
 type Lines struct {
 	ledger.Ledger
-	arrivedAt float64 // when the latest lines' requests did
+	ArrivedAt float64 // when the latest lines' requests did
 }
 
 // Enter adds the lines since the last entry, and keeps the given seconds.
 func (l *Lines) Enter(now float64, entry *ledger.Row, horizon float64, size int) {
 	if l.Len() == 0 {
-		l.arrivedAt = now
+		l.ArrivedAt = now
 	}
-	l.arrivedAt = stats.Most(l.arrivedAt, now-l.stay(entry))
-	entry[ledger.ArrivedAt] = l.arrivedAt
+	l.ArrivedAt = stats.Most(l.ArrivedAt, now-l.stay(entry))
+	entry[ledger.ArrivedAt] = l.ArrivedAt
 	l.Add(now, entry, horizon, size)
 }
 
@@ -39,53 +38,9 @@ func (l *Lines) stay(entry *ledger.Row) float64 {
 	return (span.Any(ledger.ResponseSeconds) + entry[ledger.ResponseSeconds]) / (span.Any(ledger.Offered) + entry[ledger.Offered])
 }
 
-// arrivals is the lines of the attempts that arrived between two times.
-func (l *Lines) arrivals(from, to float64) ledger.Row {
+// Arrivals is the lines of the attempts that arrived between two times.
+func (l *Lines) Arrivals(from, to float64) ledger.Row {
 	return l.Between(stats.Or(l.When(ledger.ArrivedAt, from), l.Start()), l.When(ledger.ArrivedAt, to))
-}
-
-// Witness gives the share of resends. Attempts that the engines ended beyond
-// the log's came by another way, and count as first tries. seesAll is whether
-// every caller's resends would show.
-func (l *Lines) Witness(b *ledger.Books, seesAll bool) retry.Witness {
-	var share stats.Estimate
-	// The short span shows a storm's start sooner.
-	for i, seconds := range [...]float64{b.Scale.Window, b.Scale.Half()} {
-		lines, engines := l.Last(seconds), b.Last(seconds)
-		all := stats.Most(lines.Count(ledger.Offered), engines.Ended()/b.Samples/tuning.Mismatch)
-		if s := stats.Share(lines.Count(ledger.Resent), all); i == 0 || share.Low <= tuning.Repeats && s.Low > share.Low {
-			share = s
-		}
-	}
-	// Resends trail the trouble by a timeout, and their lines by another.
-	if stay := l.Now() - l.arrivedAt; !seesAll || l.arrivedAt-stay < b.TroubledAt {
-		share.High = 1
-	}
-	return retry.Witness{
-		Source: retry.Log, Share: share, Until: l.arrivedAt,
-		Among: func(from, to float64) float64 {
-			lines := l.arrivals(from, to)
-			return min(1, lines.Per(ledger.Resent, ledger.Offered))
-		},
-	}
-}
-
-// Past is what a log that was read from before the pool's books began adds to them.
-func (l *Lines) Past(b *ledger.Books) (past retry.Past) {
-	if !(l.Start() < b.Start()-b.Scale.Half()) {
-		return past
-	}
-	past.Attempts = func(from, to float64) float64 {
-		lines := l.arrivals(from, to)
-		return lines.Count(ledger.Offered)
-	}
-	past.TroubledAt = l.At(ledger.ArrivedAt, l.Start())
-	for end := l.Start() + b.Scale.Half(); end < b.Start(); end += b.Scale.Half() {
-		if lines := l.Between(end-b.Scale.Half(), end); lines.Per(ledger.Successes, ledger.Attempts) > 1-tuning.Failing {
-			past.TroubledAt, past.Served = l.At(ledger.ArrivedAt, end), max(past.Served, lines.Rate(ledger.Successes))
-		}
-	}
-	return past
 }
 
 // FailedShare is that of the calls which ended in a span of lines. A refusal may
@@ -101,4 +56,16 @@ func FailedShare(lines *ledger.Row) float64 {
 // Refusing reports whether the proxy refused many of a span's lines.
 func Refusing(lines *ledger.Row) bool {
 	return lines.Per(ledger.Offered, ledger.Attempts) < 1-tuning.Noticeable
+}
+
+// LastWell looks at steps of the log before a time. It gives when the last that was
+// nearly all answered arrived, and the most calls a second that any such step served.
+func (l *Lines) LastWell(before, step float64) (at, served float64) {
+	at, served = l.At(ledger.ArrivedAt, l.Start()), math.NaN()
+	for end := l.Start() + step; end < before; end += step {
+		if lines := l.Between(end-step, end); lines.Per(ledger.Successes, ledger.Attempts) > 1-tuning.Failing {
+			at, served = l.At(ledger.ArrivedAt, end), stats.Most(served, lines.Rate(ledger.Successes))
+		}
+	}
+	return at, served
 }

@@ -55,15 +55,18 @@ func (p *Pool) Silent() bool {
 	})
 }
 
+// Awaiting is the requests that wait for the other side.
 func (p *Pool) Awaiting() float64 {
-	total := 0.0
-	for _, s := range p.Usable {
-		total += s.Latest.Values[metrics.Awaiting]
-	}
-	return total
+	return p.Sum(func(s *Server) float64 { return s.Latest.Values[metrics.Awaiting] })
 }
 
+// OwnQueueStands reports whether requests have long waited for this side itself.
 func (p *Pool) OwnQueueStands() bool { return p.Books.Now()-p.OwnQueueSince >= p.Books.Scale.Half() }
+
+// PinnedByDecode reports whether a prefill side's KV cache is full of prompts that decode has yet to fetch.
+func (p *Pool) PinnedByDecode() bool {
+	return p.Other != nil && p.Other.OwnQueueStands() && !stats.Known(p.Awaiting()) && p.Most(metrics.KVUsage) >= tuning.Busy
+}
 
 // FacesCallers reports whether calls are counted on this pool. A pair counts
 // them once: on the decode side, unless prefill alone is where they are held up.
@@ -80,8 +83,8 @@ func (p *Pool) FacesCallers() bool {
 	return limits(p) && !limits(p.Other)
 }
 
-// HeldByOtherSide is the calls that are open on the other side, where a proxy counts them as in flight too.
-func (p *Pool) HeldByOtherSide() float64 {
+// heldByOtherSide is the calls that are open on the other side, where a proxy counts them as in flight too.
+func (p *Pool) heldByOtherSide() float64 {
 	if p.Other == nil {
 		return 0
 	}

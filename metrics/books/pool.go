@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/metrics/internal/ledger"
 )
@@ -21,16 +22,12 @@ type Pool struct {
 	pairing
 
 	Quirks     metrics.Quirks
-	ProxyQueue float64      // in engine requests
+	proxyQueue float64      // in engine requests
 	Histograms histogramSet // merged, over the shown window
 
-	Entered bool // this round brought something new
-	Broke   bool // the record began again in this round
-	Stalled bool // every usable server is
-
-	// What the estimators made of the last round.
-	Crowded, Aftermath bool
-	CallLife           float64
+	Entry   ledger.Row // what this round added; blank if it brought nothing new
+	Broke   bool       // the record began again in this round
+	Stalled bool       // every usable server is
 }
 
 // poolLines keeps every scrape of a usual horizon.
@@ -49,7 +46,8 @@ func (p *Pool) close(interval float64, hints metrics.Hints) {
 			p.Usable = append(p.Usable, s)
 		}
 	}
-	p.Entered = p.enter(interval)
+	p.Entry = ledger.Blank()
+	p.enter(interval)
 	p.mergeHistograms()
 
 	unansweredSince := p.unansweredHere()
@@ -58,22 +56,54 @@ func (p *Pool) close(interval float64, hints metrics.Hints) {
 		s.Silence = s.silence(p.Books.Scale, unansweredSince)
 		p.Stalled = p.Stalled && s.Silence.Stalled()
 	}
-	if p.Entered && !p.Stalled {
+	if p.Entered() && !p.Stalled {
 		p.checkCoverage()
+	}
+	if !(p.Books.Level(ledger.Waiting) > stats.Or(p.Awaiting(), 0)+tuning.Strays) || p.Books.Len() < 2 {
+		p.OwnQueueSince = p.Books.Now()
 	}
 }
 
-// enter adds the round to the pool's books, and reports whether it brought anything new.
-func (p *Pool) enter(interval float64) bool {
+// Entered reports whether this round brought anything new.
+func (p *Pool) Entered() bool { return stats.Known(p.Entry[ledger.Seconds]) }
+
+// LimitedByProxy reports whether calls wait in the proxy, and hardly at the engines.
+func (p *Pool) LimitedByProxy() bool {
+	return p.proxyQueue > 0 && p.Books.Level(ledger.Waiting) <= p.Books.Level(ledger.Running)/4
+}
+
+// Sum adds up something about the usable servers.
+func (p *Pool) Sum(of func(*Server) float64) (total float64) {
+	for _, s := range p.Usable {
+		total += of(s)
+	}
+	return total
+}
+
+// Most is the largest known value of a role among the usable servers.
+func (p *Pool) Most(role metrics.Role) float64 {
+	largest := metrics.Unknown()
+	for _, s := range p.Usable {
+		largest = stats.Most(largest, s.Latest.Values[role])
+	}
+	return largest
+}
+
+// Schedulers counts the usable servers' ranks.
+func (p *Pool) Schedulers() float64 {
+	return p.Sum(func(s *Server) float64 { return float64(max(1, len(s.Latest.Ranks))) })
+}
+
+// enter adds the round to the pool's books.
+func (p *Pool) enter(interval float64) {
 	b := &p.Books
 	entry, now, continues := p.sumServers()
 	gap := now - b.Now()
 	if p.Broke = b.Scale.Breaks(gap) || stats.Known(now) && !continues; p.Broke {
 		b.Clear()
-		p.Crowded, p.Aftermath = false, false
 	}
 	if !stats.Known(now) || gap <= 0 {
-		return false
+		return
 	}
 	for _, s := range p.Servers {
 		s.leftOut = !s.Usable()
@@ -81,18 +111,19 @@ func (p *Pool) enter(interval float64) bool {
 
 	recent := b.Last(2 * b.Scale.Window)
 	b.Samples, b.Mixed = ledger.SamplesPerCall(&recent, &b.Lifetime), p.Quirks&metrics.AbortsInHistograms != 0
-	proxyQueue := b.Samples * stats.Or(p.Front.Waiting((entry[ledger.Waiting]+entry[ledger.Running])/b.Samples+p.HeldByOtherSide(), p.Crowded), 0)
+	proxyQueue := b.Samples * stats.Or(p.WaitingInProxy(entry[ledger.Waiting]+entry[ledger.Running]), 0)
 	if b.Len() == 0 {
-		b.FirstSeen, p.ProxyQueue, gap = b.Lifetime, proxyQueue, 0
+		b.FirstSeen, p.proxyQueue, gap = b.Lifetime, proxyQueue, 0
 	}
 	entry[ledger.Seconds], entry[ledger.Queued] = gap, entry[ledger.Waiting]+proxyQueue
-	entry[ledger.Offered] = entry[ledger.Arrived] + proxyQueue - p.ProxyQueue
+	entry[ledger.EngineArea] = gap * float64(len(p.Usable))
+	entry[ledger.Offered] = entry[ledger.Arrived] + proxyQueue - p.proxyQueue
 	entry[ledger.Served] = b.Total(ledger.Offered) + entry[ledger.Offered] - entry[ledger.Queued] - b.Total(ledger.Served)
-	p.ProxyQueue = proxyQueue
+	p.proxyQueue = proxyQueue
 
-	b.Scale = ledger.NewScale(interval, b.ServiceTime(), recent.Rate(ledger.Arrived), p.CallLife)
+	b.Scale = ledger.NewScale(interval, b.ServiceTime(), recent.Rate(ledger.Arrived))
 	b.Add(now, &entry, b.Scale.Horizon, poolLines)
-	return true
+	p.Entry = entry
 }
 
 // sumServers adds up the servers' entries and totals. now is when the latest

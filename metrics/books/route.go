@@ -13,6 +13,7 @@ type Route struct {
 	Quirks metrics.Quirks
 	Ledger ledger.Ledger
 	Totals ledger.Row
+	entry  ledger.Row // of this round
 
 	identity identity
 	Pool     *Pool
@@ -40,7 +41,7 @@ func (r *Route) take(in *metrics.Route, unix, now float64, sc ledger.Scale) {
 	}
 	entry.Integrate(&before, gap)
 
-	r.Quirks = in.Quirks
+	r.Quirks, r.entry = in.Quirks, entry
 	if r.Pool == nil { // a proxy may have hundreds of routes that lead elsewhere
 		r.Ledger.Add(now, &entry, sc.Window, serverLines)
 	} else {
@@ -48,7 +49,7 @@ func (r *Route) take(in *metrics.Route, unix, now float64, sc ledger.Scale) {
 	}
 }
 
-func (r *Route) Usable() bool { return !r.Source.Stale && r.Ledger.Len() > 0 }
+func (r *Route) usable() bool { return !r.Source.Stale && r.Ledger.Len() > 0 }
 
 // busy reports whether the route has carried calls lately.
 func (r *Route) busy() bool {
@@ -58,7 +59,7 @@ func (r *Route) busy() bool {
 func (r *Route) describe(sc ledger.Scale) metrics.RouteState {
 	state := metrics.RouteState{Target: r.Source.Target, Product: r.Source.Product, Name: r.Name}
 	l := &r.Ledger
-	if !r.Usable() {
+	if !r.usable() {
 		l = &ledger.Ledger{}
 	}
 	w := l.Last(sc.Shown)
@@ -67,7 +68,19 @@ func (r *Route) describe(sc ledger.Scale) metrics.RouteState {
 	state.Timeouts, state.Refusals = w.Rate(ledger.Timeouts), w.Rate(ledger.Refusals)
 	state.InFlight, state.Waiting = l.Level(ledger.InFlight), l.Level(ledger.Waiting)
 	if r.Pool != nil {
-		state.Pool, state.Mismatch = r.Pool.Name, string(r.Pool.Front.Mismatch)
+		state.Pool, state.Mismatch, state.Dead = r.Pool.Name, r.Pool.Front.Mismatch, r.dead()
 	}
 	return state
+}
+
+// dead tells a proxy that has died from one whose page alone is out of reach,
+// by whether the engines still get most of the calls that it used to send.
+func (r *Route) dead() bool {
+	if !r.Source.Down {
+		return false
+	}
+	b, before := &r.Pool.Books, r.Ledger.Last(r.Pool.Books.Scale.Window)
+	since := r.Pool.Between(r.Ledger.Now()+b.Scale.Interval, b.Now())
+	own := since.Engine.Any(ledger.Arrived)/b.Samples - since.Proxy.Any(ledger.Calls)
+	return !(own > max(1, before.Rate(ledger.Calls)*since.Engine[ledger.Seconds]/2))
 }

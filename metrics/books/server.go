@@ -9,7 +9,7 @@ import (
 	"stormtop/metrics/internal/ledger"
 )
 
-// A Server keeps the books of one engine, and the model of its time.
+// A Server keeps the books of one engine.
 type Server struct {
 	Name   string
 	Source *Source
@@ -40,7 +40,6 @@ type Server struct {
 	Previous metrics.Server // the reading before
 	Before   ledger.Row     // and its totals
 	Scale    ledger.Scale
-	Gone     bool
 }
 
 // serverLines is small, since a fleet has hundreds of servers and findings rest on their pool's ledger.
@@ -90,6 +89,7 @@ func (s *Server) take(in *metrics.Server, r *metrics.Reading, now float64, sc le
 	s.Latest, s.Reported, s.Uptime = *in, true, unix-in.Values[metrics.BornAt]
 }
 
+// Alternating reports whether the address answers for several replicas in turn.
 func (s *Server) Alternating() bool { return s.Ledger.Now() < s.alternatingUntil }
 
 // Usable reports whether the server's latest reading describes it now.

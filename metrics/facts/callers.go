@@ -11,7 +11,7 @@ import (
 	"stormtop/metrics/internal/ledger"
 )
 
-// describe gives the callers that were active in the latest seconds, the one with most repeats first.
+// describeCallers gives the callers that were active in the latest seconds, the one with most repeats first.
 func describeCallers(l *books.Log, seconds float64) (all []metrics.Caller, seesAll bool) {
 	var lines, unseen float64
 	for _, c := range l.Callers {
@@ -24,7 +24,7 @@ func describeCallers(l *books.Log, seconds float64) (all []metrics.Caller, seesA
 			Attempts: w.Rate(ledger.Attempts), Refused: w.Rate(ledger.Attempts) - w.Rate(ledger.Offered),
 			Calls: metrics.Unknown(), GivenUp: metrics.Unknown(), ExecutionsPerCall: metrics.Unknown(), FailedShare: 1 - min(1, w.Per(ledger.Successes, ledger.Attempts)),
 		}
-		if l.Sockets {
+		if l.Sockets() {
 			out.Waiting = c.Waiting
 		}
 		if c.Timeout > 0 {

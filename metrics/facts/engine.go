@@ -7,47 +7,57 @@ import (
 	"stormtop/metrics/model"
 )
 
-func traitsOf(in *metrics.Server, hints metrics.Hints) model.Traits {
-	v := &in.Values
-	t := model.Traits{
-		Ranks: float64(max(1, len(in.Ranks))), Slots: metrics.Unknown(), FastestStep: in.Histograms[metrics.TokenGap].EdgeAbove(0.1),
-		Yield:         stats.Or(stats.Ratio(v[metrics.OutputTokens], v[metrics.OutputTokens]-v[metrics.AcceptedTokens]), 1),
-		PrefillsAlone: in.Quirks&metrics.PrefillsAlone != 0, TokensAtEnd: in.Quirks&metrics.TokensAtEnd != 0,
-	}
-	if hints.Slots > 0 {
-		t.Slots = float64(hints.Slots) * t.Ranks
-	} else if v[metrics.SlotLimit] > 0 {
-		t.Slots = v[metrics.SlotLimit]
-	}
-	return t
-}
-
-// isFull reports whether requests wait for capacity on every rank.
-func isFull(s *metrics.Server) bool {
-	for _, rank := range s.Ranks {
-		if rank.Waiting == 0 {
-			return false
-		}
-	}
-	return s.Values[metrics.Waiting]-stats.Or(s.Values[metrics.Deferred], 0) > 0 && s.Values[metrics.Running] > 0
-}
-
-func (s *engine) describe(sc ledger.Scale) metrics.Engine {
-	e := metrics.Engine{Name: s.Name, Target: s.Source.Target, Signals: metrics.NoSignals(), RestartedAt: s.RestartedAt, Alternating: s.Alternating()}
-	if !s.Usable() {
+func describeEngine(m *model.Engine, sc ledger.Scale) metrics.Engine {
+	e := metrics.Engine{Name: m.Name, Target: m.Source.Target, Down: m.Source.Down, Signals: metrics.NoSignals(), RestartedAt: m.RestartedAt, Alternating: m.Alternating()}
+	if !m.Usable() {
 		return e
 	}
-	e.Ranks, e.Uptime, e.Silence = s.Latest.Ranks, stats.Duration(s.Uptime), s.Silence
+	e.Ranks, e.Uptime, e.Silence = m.Latest.Ranks, stats.Duration(m.Uptime), m.Silence
 
-	signals, shown := &e.Signals, s.Ledger.Last(sc.Shown)
-	setFlows(signals, &shown, &s.Lifetime, s.Samples, s.Latest.Quirks)
-	setGauges(signals, &s.Latest.Values, len(e.Ranks))
-	signals[metrics.Slots], signals[metrics.Slowdown] = s.model.Slots(), s.model.Slowdown().Value
-	s.thaw(signals, e.Silence)
+	s, shown := &e.Signals, m.Ledger.Last(sc.Shown)
+	setFlows(s, &shown, &m.Lifetime, m.Samples, m.Latest.Quirks)
+	setGauges(s, &m.Latest.Values, len(e.Ranks))
+	s[metrics.Slots], s[metrics.Slowdown], s[metrics.Capacity] = m.Slots(), m.Slowdown().Value, m.Capacity.Value
+	thaw(m.Server, s)
 
 	var firstToken metrics.Histogram
-	s.MergeInto(&firstToken, metrics.FirstTokenTime)
-	signals[metrics.FirstTokenP95] = firstToken.Quantile(0.95)
-	dropInfinite(signals)
+	m.MergeInto(&firstToken, metrics.FirstTokenTime)
+	s[metrics.FirstTokenP95] = firstToken.Quantile(0.95)
+	dropInfinite(s)
 	return e
+}
+
+// sumEngines sets the signals that are sums or extremes of the engines'.
+func (p *pool) sumEngines(out *metrics.Pool) {
+	s := &out.Signals
+	summed := [...]metrics.Signal{metrics.QueueDepth, metrics.DeferredDepth, metrics.BatchSize, metrics.KVTokens}
+	for _, signal := range summed {
+		s[signal] = 0
+	}
+	s[metrics.FrontendCPU] = metrics.Unknown()
+	for i, server := range p.Servers {
+		if !server.Usable() {
+			continue
+		}
+		for _, signal := range summed {
+			s[signal] += out.Engines[i].Signals[signal]
+		}
+		for _, signal := range [...]metrics.Signal{metrics.KVShare, metrics.Slowdown, metrics.FrontendCPU} {
+			s[signal] = stats.Most(s[signal], out.Engines[i].Signals[signal])
+		}
+	}
+}
+
+func (p *pool) describeCapacity(out *metrics.Pool) {
+	s, m := &out.Signals, p.model
+	s[metrics.Capacity], s[metrics.CapacityLow], s[metrics.CapacityHigh], s[metrics.AnswerLength] = m.Capacity.Value, m.Capacity.Low, m.Capacity.High, m.Mix.Answer.Value
+	seen := m.Most((*model.Engine).Slots)
+	s[metrics.Slots] = m.Sum(func(e *model.Engine) float64 { return stats.Or(e.Slots(), seen) })
+	s[metrics.KVBatch] = m.Sum(func(e *model.Engine) float64 { return e.KVBatch(&m.Mix) })
+	out.GoodBatch = m.Sum(func(e *model.Engine) float64 { return e.GoodBatch(&m.Mix, m.Slots) })
+	// A batch of one is more likely a gauge that shows nothing than a limit.
+	if out.GoodBatch < 2*float64(len(m.Usable)) && out.GoodBatch != s[metrics.Slots] {
+		out.GoodBatch = metrics.Unknown()
+	}
+	out.Profile, out.Saturated = m.Profile(), stats.Known(m.Sum((*model.Engine).FullBatch))
 }

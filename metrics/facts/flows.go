@@ -3,7 +3,6 @@ package facts
 import (
 	"stormtop/internal/stats"
 	"stormtop/metrics"
-	"stormtop/metrics/internal/congestion"
 	"stormtop/metrics/internal/ledger"
 )
 
@@ -32,7 +31,7 @@ func setFlows(s *metrics.Signals, w, lifetime *ledger.Row, n float64, quirks met
 	s[metrics.AdmissionGap] = s[metrics.ArrivalRate] - s[metrics.StartRate]
 	s[metrics.AdmissionGapTokens] = stats.Or(max(0, s[metrics.AdmittedTokenRate]-s[metrics.PromptTokenRate]), s[metrics.AdmissionGap]*w.Per(ledger.PromptTokens, ledger.Starts))
 	s[metrics.AbandonQueuedRate] = stats.Ratio(w.Unstarted(), w[ledger.Seconds])
-	s[metrics.DiscardedPrefill] = stats.Ratio(congestion.DiscardedPrefill(w, lifetime, quirks&metrics.AbortsInHistograms != 0), w[ledger.Seconds])
+	s[metrics.DiscardedPrefill] = stats.Ratio(discardedPrefill(w, lifetime, quirks&metrics.AbortsInHistograms != 0), w[ledger.Seconds])
 
 	s[metrics.StepTime] = w.Mean(ledger.TokenGap)
 	s[metrics.CacheHitShare] = min(1, stats.Or(w.Per(ledger.AdmittedCached, ledger.AdmittedTokens), w.Per(ledger.CachedTokens, ledger.PromptTokens)))

@@ -15,21 +15,21 @@ func (p *pool) limit(out *metrics.Pool) metrics.Limit {
 	switch {
 	case p.frontendSaturated(out):
 		return metrics.FrontendLimit
-	case p.queue.Standing == 0 && !p.congested():
+	case p.queue.standing == 0 && !p.congested():
 		return ""
-	case p.limitedByProxy():
+	case p.LimitedByProxy():
 		return metrics.ProxyLimit
 	case p.awaitsOtherSide():
 		return metrics.OtherSideLimit
 	case p.Side == metrics.PrefillSide && !(out.Signals[metrics.KVShare] >= tuning.Busy):
 		return metrics.PrefillLimit
 	}
-	worst := slices.MaxFunc(p.live, func(a, b *engine) int { return int(stats.Or(a.Entry[ledger.Waiting]-b.Entry[ledger.Waiting], 0)) })
-	recent := worst.Ledger.Last(max(p.Books.Scale.Interval, min(p.Books.Scale.Half(), p.queue.Standing)))
+	worst := slices.MaxFunc(p.model.Usable, func(a, b *model.Engine) int { return int(stats.Or(a.Entry[ledger.Waiting]-b.Entry[ledger.Waiting], 0)) })
+	recent := worst.Ledger.Last(max(p.Books.Scale.Interval, min(p.Books.Scale.Half(), p.queue.standing)))
 	v := &worst.Latest.Values
 	batch, waiting := stats.Or(recent.Rate(ledger.RunningArea), v[metrics.Running]), stats.Or(recent.Rate(ledger.WaitingArea), v[metrics.Waiting])
-	ceiling := worst.model.Ceiling()
-	if ceiling > worst.model.GoodBatch(&p.mix, p.sharedSlots, p.Books.Scale) {
+	ceiling := worst.Ceiling()
+	if ceiling > worst.GoodBatch(&p.model.Mix, p.model.Slots) {
 		ceiling = metrics.Unknown() // beyond the knee, timeouts hold the batch down too
 	}
 	switch {
@@ -37,25 +37,20 @@ func (p *pool) limit(out *metrics.Pool) metrics.Limit {
 		return metrics.BlockedLimit
 	case waiting > 0 && model.KVExhausted(stats.Or(recent.Rate(ledger.KVArea), v[metrics.KVUsage]), batch), recent.Count(ledger.Preemptions) >= 2:
 		return metrics.KVLimit
-	case waiting > 0 && batch >= tuning.Busy*stats.Or(worst.model.Slots(), ceiling)-1:
+	case waiting > 0 && batch >= tuning.Busy*stats.Or(worst.Slots(), ceiling)-1:
 		return metrics.SlotsLimit
-	case waiting < batch && batch > worst.model.Knee():
+	case waiting < batch && batch > worst.Knee():
 		return metrics.TimeLimit
-	case waiting > 0 && worst.model.PrefillShare() > 0.5:
+	case waiting > 0 && worst.PrefillShare() > 0.5:
 		return metrics.PrefillLimit
 	}
 	return ""
 }
 
-// limitedByProxy reports whether calls wait in the proxy, and hardly at the engines.
-func (p *pool) limitedByProxy() bool {
-	return p.ProxyQueue > 0 && p.Books.Level(ledger.Waiting) <= p.Books.Level(ledger.Running)/4
-}
-
 // frontendSaturated reports whether requests spend most of their time to a
 // first token before the scheduler, while the tokenising process uses its one core.
 func (p *pool) frontendSaturated(out *metrics.Pool) bool {
-	if out.Queue.Aftermath || !(out.Signals[metrics.FrontendCPU] >= tuning.Busy) {
+	if p.Books.Troubled() || !(out.Signals[metrics.FrontendCPU] >= tuning.Busy) {
 		return false
 	}
 	w := p.Books.Last(p.Books.Scale.Window)

@@ -1,22 +1,10 @@
 package facts
 
 import (
-	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/metrics/internal/ledger"
 )
-
-// followPair notes whether the pool's requests wait for itself.
-func (p *pool) followPair() {
-	now := p.Books.Now()
-	if !(p.Books.Level(ledger.Waiting) > stats.Or(p.Awaiting(), 0)+tuning.Strays) || p.Books.Len() < 2 {
-		p.OwnQueueSince = now
-	}
-	if (p.congested() || p.Silent()) && !p.awaitsOtherSide() {
-		p.LimitedAt = now
-	}
-}
 
 // awaitsOtherSide reports whether the pool's queue is the other side's doing.
 //
@@ -32,9 +20,7 @@ func (p *pool) awaitsOtherSide() bool {
 	mostly := awaiting > p.Books.Level(ledger.Waiting)/2
 	switch p.Side {
 	case metrics.PrefillSide:
-		pinned := p.Other != nil && p.Other.OwnQueueStands() && !stats.Known(awaiting) &&
-			p.most(func(s *engine) float64 { return s.Latest.Values[metrics.KVUsage] }) >= tuning.Busy
-		return pinned || mostly && !p.prefillIsFull()
+		return p.PinnedByDecode() || mostly && !p.prefillIsFull()
 	case metrics.DecodeSide:
 		return mostly || awaiting > 0 && (p.Books.Level(ledger.Running) == 0 || p.Other != nil && p.partner.prefillIsFull())
 	}
@@ -43,7 +29,7 @@ func (p *pool) awaitsOtherSide() bool {
 
 // prefillIsFull leaves out a side that could serve more than decode, and is only swamped by decode's retries.
 func (p *pool) prefillIsFull() bool {
-	return p.OwnQueueStands() && (p.Other == nil || p.Silent() || !p.capacity.Exceeds(p.partner.capacity.Scale(tuning.Mismatch)))
+	return p.OwnQueueStands() && (p.Other == nil || p.Silent() || !p.model.Capacity.Exceeds(p.partner.model.Capacity.Scale(tuning.Mismatch)))
 }
 
 // describePair leaves out of a side what is the other's to say.
@@ -55,4 +41,12 @@ func (p *pool) describePair(out *metrics.Pool) {
 	if p.Side == metrics.PrefillSide { // its batch says nothing of the calls that may be in flight
 		out.GoodBatch, out.Saturated, s[metrics.KVBatch] = metrics.Unknown(), p.OwnQueueStands(), metrics.Unknown()
 	}
+}
+
+// prefiller is the pool whose prefix cache can show a resend. To the decode side, every prompt is cached.
+func (p *pool) prefiller() *pool {
+	if p.Side == metrics.DecodeSide && p.Other != nil && len(p.Other.Usable) > 0 {
+		return p.partner
+	}
+	return p
 }

@@ -1,109 +1,144 @@
 package facts
 
 import (
-	"maps"
 	"math"
+	"time"
 
 	"stormtop/internal/stats"
 	"stormtop/metrics"
 	"stormtop/metrics/books"
-	"stormtop/metrics/internal/congestion"
-	"stormtop/metrics/internal/retry"
+	"stormtop/metrics/internal/ledger"
 	"stormtop/metrics/model"
 )
 
-// A pool is the estimators that read one pool's books.
+// A pool works out the facts of one pool's books.
 type pool struct {
 	*books.Pool
+	model   *model.Pool
 	partner *pool // the other side of its pair
-	engines map[*books.Server]*engine
-	live    []*engine // the usable ones
 
-	sharedSlots float64          // the highest ceiling of any one engine
-	byCaller    []metrics.Caller // from the log, if it can be believed
-	logSeesAll  bool
-
-	mix      model.Mix
-	capacity stats.Estimate // calls a second
-	profiler profiler
+	byCaller   []metrics.Caller // from the log, if it can be believed
+	logSeesAll bool
+	totals     totals
 	course
-}
-
-type engine struct {
-	*books.Server
-	model model.Engine
 }
 
 // A course is what a pool has been going through. A break in the record ends it.
 type course struct {
-	queue       congestion.Queue
-	callers     congestion.Callers
-	retries     retry.Evidence
-	loop        retry.Loop
-	resent      float64 // share of starts, by the prefix cache
-	congestedAt float64
-	slowAt      float64 // when an engine was last slow
+	signs   metrics.Signs // as of the latest entry
+	queue   queue
+	endings endings
+	retries retries
+
+	congestedAt, slowAt float64 // when that was last so
 }
 
 func newCourse() course { return course{congestedAt: math.Inf(-1), slowAt: math.Inf(-1)} }
 
-func (p *pool) step() metrics.Pool {
+// shows reports whether this round has a symptom. In trouble a plausible sign is enough.
+func (p *pool) shows(s metrics.Symptom) bool {
+	return p.signs[s] == stats.Proven || p.signs[s] == stats.Plausible && p.Books.Troubled()
+}
+
+func (p *pool) congested() bool { return p.shows(metrics.Backlog) || p.shows(metrics.Crowded) }
+
+func (p *pool) step(now time.Time) metrics.Pool {
 	if p.Broke {
 		p.course = newCourse()
-	}
-	out := metrics.Pool{Name: p.Name, Side: p.Side, Proxy: p.Front.Product(), Signals: metrics.NoSignals(), Engines: make([]metrics.Engine, len(p.Servers))}
-	if p.Other != nil {
-		out.OtherSide = p.Other.Name
-	}
-	maps.DeleteFunc(p.engines, func(s *books.Server, _ *engine) bool { return s.Pool != p.Pool || s.Gone })
-	p.live = p.live[:0]
-	for i, s := range p.Servers {
-		e := p.engines[s]
-		if e == nil || s.Reported && s.New {
-			e = &engine{s, model.NewEngine(&s.Lifetime)}
-			p.engines[s] = e
-		}
-		if s.Reported {
-			p.learnLengths(&s.Previous, &s.Latest)
-			e.model.Observe(&s.Entry, &s.Before, isFull(&s.Previous) && isFull(&s.Latest), traitsOf(&s.Latest, p.Hints), s.Scale, s.Ledger.Now())
-		}
-		if s.Usable() {
-			p.live = append(p.live, e)
-		}
-		out.Engines[i], out.Product = e.describe(p.Books.Scale), s.Source.Product
 	}
 	if p.byCaller, p.logSeesAll = nil, false; p.Logged() {
 		p.byCaller, p.logSeesAll = describeCallers(p.Log, p.Books.Scale.Shown)
 	}
-	if p.Entered {
+	if p.Entered() {
 		p.assess()
 	}
-	p.describe(&out, p.Stalled)
-	p.Crowded, p.Aftermath, p.CallLife = p.callers.Crowded, p.aftermath(), p.callLife()
+	out := p.describe()
+	out.Load, out.Gaps = p.load(&out), p.gaps()
+	out.Totals = p.count(&out, now)
 	return out
 }
 
-// prefiller is the pool whose prefix cache can show a resend. To the decode side, every prompt is cached.
-func (p *pool) prefiller() *pool {
-	if p.Side == metrics.DecodeSide && p.Other != nil && len(p.Other.Usable) > 0 {
-		return p.partner
+// assess runs the estimators on the latest entry. Each builds on those before it.
+func (p *pool) assess() {
+	now := p.Books.Now()
+	p.measureQueue()
+	p.judgeEndings()
+	if p.congested() {
+		p.congestedAt = now
 	}
-	return p
+	if (p.congested() || p.Silent()) && !p.awaitsOtherSide() {
+		p.LimitedAt = now
+	}
+	p.signs[metrics.Slow] = stats.Sign(p.model.Most(func(e *model.Engine) float64 { return float64(e.Slow()) }))
+	if p.signs[metrics.Slow] == stats.Proven {
+		p.slowAt = now
+	}
+	p.weighWitnesses()
+	p.weighStorm()
 }
 
-// sum adds up something about the usable servers.
-func (p *pool) sum(of func(*engine) float64) (total float64) {
-	for _, s := range p.live {
-		total += of(s)
+// describe gives all but the load, the gaps and the totals, which follow from the rest.
+func (p *pool) describe() metrics.Pool {
+	b := &p.Books
+	out := metrics.Pool{
+		Name: p.Name, Side: p.Side, Proxy: p.Front.Product(), Judged: stats.Duration(b.Scale.Window),
+		Signals: metrics.NoSignals(), GoodBatch: metrics.Unknown(), Retries: metrics.Retries{Ratio: metrics.Unknown(), Demand: metrics.Unknown()},
+		Engines: make([]metrics.Engine, len(p.Servers)), Callers: p.byCaller, Mismatch: p.Front.Mismatch,
 	}
-	return total
+	if p.Other != nil {
+		out.OtherSide = p.Other.Name
+	}
+	if p.Log != nil {
+		out.Log, out.UnusedLogs = p.Log.Target, p.OtherLogs
+	}
+	for i, e := range p.model.Engines {
+		out.Engines[i], out.Product = describeEngine(e, b.Scale), e.Source.Product
+	}
+	for d := range out.Quantiles {
+		out.Quantiles[d] = p.Histograms[d].Quantiles()
+	}
+	s := &out.Signals
+	if len(p.Usable) == 0 || b.Len() == 0 {
+		p.describeProxyAlone(s)
+		return out
+	}
+
+	shown := b.Last(b.Scale.Shown)
+	out.Window, out.Signs = stats.Duration(shown[ledger.Seconds]).Round(time.Millisecond), p.signs
+	setFlows(s, &shown, &b.Lifetime, b.Samples, p.Quirks)
+	p.sumEngines(&out)
+	s[metrics.QueueGrowth] = stats.Ratio(shown[ledger.Queued], shown[ledger.Seconds])
+	s[metrics.FirstTokenP95], s[metrics.ServiceTime], s[metrics.CallerTimeout] = out.Quantiles[metrics.FirstTokenTime].P95, b.ServiceTime(), p.timeout()
+	s[metrics.ProxyQueueDepth] = p.WaitingInProxy(s[metrics.QueueDepth] + s[metrics.BatchSize])
+	p.describeCapacity(&out)
+	p.describeCalls(&out, &shown)
+	p.describeWaste(s, &shown)
+	if p.Stalled {
+		p.carryForward(&out)
+	}
+	p.describePair(&out)
+	s[metrics.TotalQueueDepth] = s[metrics.QueueDepth] + b.Samples*stats.Or(s[metrics.ProxyQueueDepth], 0)
+	dropInfinite(s)
+	out.Limit = p.limit(&out)
+	p.describeQueue(&out)
+	return out
 }
 
-// most is the largest known value of something about the usable servers.
-func (p *pool) most(of func(*engine) float64) float64 {
-	largest := metrics.Unknown()
-	for _, s := range p.live {
-		largest = stats.Most(largest, of(s))
+func (p *pool) gaps() (gaps metrics.Gaps) {
+	note := func(gap metrics.Gaps, applies bool) {
+		if applies {
+			gaps |= gap
+		}
 	}
-	return largest
+	life := &p.Books.Lifetime
+	note(metrics.NoCacheHits, !p.prefiller().cachesPrompts())
+	note(metrics.NoHangUps, !stats.Known(life[ledger.Responses]) && !p.Books.Mixed)
+	note(metrics.OnlyOneToken, p.Side == "" && life.Mean(ledger.OutputSize) == 1)
+	note(metrics.OnlyFrontEnd, p.Servers[0].Latest.StandsIn)
+	note(metrics.NoRoute, len(p.Front.Routes) == 0 && p.FacesCallers())
+	note(metrics.LogStale, p.Log != nil && p.LogStopped())
+	note(metrics.LogForeign, p.Log != nil && gaps&metrics.LogStale == 0 && p.byCaller == nil && !p.Logged())
+	note(metrics.LogPartial, p.byCaller != nil && !p.logSeesAll)
+	note(metrics.FateUnseen, p.fateUnseen())
+	return gaps
 }

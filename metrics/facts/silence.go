@@ -3,17 +3,18 @@ package facts
 import (
 	"stormtop/internal/stats"
 	"stormtop/metrics"
+	"stormtop/metrics/books"
 	"stormtop/metrics/internal/ledger"
 )
 
 // thaw replaces gauges that have stopped moving. In a hang the queue is its
 // last fresh value, plus what was let in, less what was dropped; that needs the
 // engine's own count of arrivals, since ours derives from the gauges.
-func (s *engine) thaw(signals *metrics.Signals, silence metrics.Silence) {
+func thaw(s *books.Server, signals *metrics.Signals) {
 	switch w := &s.Watchdog; {
 	case w.StaleGauges:
 		signals[metrics.QueueDepth], signals[metrics.BatchSize] = 0, 0
-	case silence.Stalled():
+	case s.Silence.Stalled():
 		if stats.Known(w.Arrivals) {
 			signals[metrics.QueueDepth] = max(0, signals[metrics.QueueDepth]+w.Arrivals*s.Samples-w.HangUps)
 		}

@@ -8,7 +8,6 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/metrics"
-	"stormtop/metrics/books"
 )
 
 // steady is an engine that has served the given requests, with nine running.
@@ -39,22 +38,22 @@ func watch(hints metrics.Hints, routes func(second float64) []metrics.Route) (no
 func TestRatioIsWithheldForDifferentTraffic(t *testing.T) {
 	for _, c := range []struct {
 		calls, attempts, inFlight float64
-		mismatch                  books.Mismatch
+		mismatch                  metrics.Mismatch
 		ratio                     float64
 	}{
-		{3, 3, 9, "", 1},
-		{1.5, 3, 9, "", 2},
-		{3, 6, 9, "", 1}, // first tries are refused before the engine
-		{9, 9, 27, books.ProxySeesMore, metrics.Unknown()},
-		{1, 1, 3, books.ProxySeesLess, metrics.Unknown()},
+		{3, 3, 9, 0, 1},
+		{1.5, 3, 9, 0, 2},
+		{3, 6, 9, 0, 1}, // first tries are refused before the engine
+		{9, 9, 27, metrics.ProxySeesMore, metrics.Unknown()},
+		{1, 1, 3, metrics.ProxySeesLess, metrics.Unknown()},
 	} {
 		node := watch(metrics.Hints{}, func(s float64) []metrics.Route {
 			return []metrics.Route{routeOf("llm", c.calls*s, c.attempts*s, c.inFlight)}
 		})
 		pool := node.Pools[0]
 		got := pool.Signals[metrics.ExecutionsPerCall]
-		if node.Routes[0].Mismatch != string(c.mismatch) || !near(got, c.ratio) && (stats.Known(got) || stats.Known(c.ratio)) || (pool.Retries.Source != 0) != (c.ratio > 1) {
-			t.Errorf("%+v: ratio %v, mismatch %q, retries %v", c, got, node.Routes[0].Mismatch, pool.Retries.Source)
+		if node.Routes[0].Mismatch != c.mismatch || !near(got, c.ratio) && (stats.Known(got) || stats.Known(c.ratio)) || (pool.Retries.Source != 0) != (c.ratio > 1) {
+			t.Errorf("%+v: ratio %v, mismatch %v, retries %v", c, got, node.Routes[0].Mismatch, pool.Retries.Source)
 		}
 	}
 }
@@ -87,7 +86,7 @@ func TestADroppedPortForwardIsAGap(t *testing.T) {
 	for second := 0.0; second < 40; second++ {
 		reading := engineReading("a", second, steady(3*second))
 		if second >= 20 && second < 30 {
-			reading = metrics.Reading{Target: "a", Time: at(second), Problem: metrics.Problem{metrics.Unreachable, "connection refused"}}
+			reading = metrics.Reading{Target: "a", Time: at(second), Problem: metrics.Problem{Kind: metrics.Unreachable, Detail: "connection refused"}}
 		}
 		node = step(tracker, reading)
 	}
@@ -151,7 +150,7 @@ func TestAReplicaThatComesBackIntoSightGivesNoSpike(t *testing.T) {
 	for second := 0.0; second < 80; second++ {
 		other := engineReading("b", second, steady(3*second))
 		if second > 20 && second < 55 {
-			other = metrics.Reading{Target: "b", Time: at(second), Problem: metrics.Problem{metrics.Unreachable, "connection refused"}}
+			other = metrics.Reading{Target: "b", Time: at(second), Problem: metrics.Problem{Kind: metrics.Unreachable, Detail: "connection refused"}}
 		}
 		if rate := step(tracker, engineReading("a", second, steady(3*second)), other).Pools[0].Signals[metrics.FinishRate]; rate > 6.01 {
 			t.Fatalf("%v finishes a second at %v s", rate, second)

@@ -3,10 +3,9 @@ package model
 import (
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
-	"stormtop/metrics/internal/ledger"
 )
 
-// Capacity is the requests a second of a mix that fill the engine's time:
+// capacity is the requests a second of a mix that fill the engine's time:
 //
 //	1 / (answer x (a/batch + b + d x context) + c x prompt)
 //
@@ -15,7 +14,7 @@ import (
 // that the slots and the KV cache allow. If the slots are unknown they may be
 // just above the largest batch seen, and the interval reaches down to that.
 // slots stands in for the engine's own limit, and may be unknown.
-func (e *Engine) Capacity(mix *Mix, slots float64, sc ledger.Scale) stats.Estimate {
+func (e *Engine) capacity(mix *Mix, slots float64) stats.Estimate {
 	answer := func(batch float64) Work { // one token of it
 		return Work{steps: e.traits.Ranks / (batch * e.traits.Yield), decoded: 1, context: stats.Or(mix.Context.Value, 0)}
 	}
@@ -25,7 +24,7 @@ func (e *Engine) Capacity(mix *Mix, slots float64, sc ledger.Scale) stats.Estima
 	}
 	seconds := func(batch float64) stats.Estimate { return e.secondsFor(mix, answer(batch), prompt) }
 
-	if batch := e.FullBatch(sc); stats.Known(batch) {
+	if batch := e.FullBatch(); stats.Known(batch) {
 		// Those steps were counted with the prefills' own, and their time was measured.
 		prompt[steps] = 0
 		measured := stats.Ratio(e.full.seconds, e.fit.cost(e.full.work).Value)
@@ -36,10 +35,7 @@ func (e *Engine) Capacity(mix *Mix, slots float64, sc ledger.Scale) stats.Estima
 	if !stats.Known(slots) {
 		each.High = max(each.High, seconds(max(1, e.plateau.peak)).High)
 	}
-	if e.Slow.On {
-		each = each.Scale(stats.Or(e.slowdown.Value, 1))
-	}
-	return stats.Exactly(e.traits.Ranks).Over(each.Widen(e.extrapolation(slots)))
+	return stats.Exactly(e.traits.Ranks).Over(each.Scale(e.Pace()).Widen(e.extrapolation(slots)))
 }
 
 // extrapolation is the model's error at the batch limit, which is small once a batch that large has been seen.

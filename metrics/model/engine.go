@@ -5,11 +5,13 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
+	"stormtop/metrics"
+	"stormtop/metrics/books"
 	"stormtop/metrics/internal/ledger"
 )
 
-// Traits are what an engine's page says about how it works. Numbers may be unknown.
-type Traits struct {
+// traits are what an engine's page says about how it works. Numbers may be unknown.
+type traits struct {
 	Ranks         float64 // schedulers that step side by side
 	Slots         float64 // over all ranks, if given or published
 	FastestStep   float64 // seconds, of those in its lifetime
@@ -18,11 +20,27 @@ type Traits struct {
 	TokensAtEnd   bool
 }
 
-// An Engine follows how one engine spends its time.
-type Engine struct {
-	Slow stats.Latch
+func traitsOf(in *metrics.Server, hints metrics.Hints) traits {
+	v := &in.Values
+	t := traits{
+		Ranks: float64(max(1, len(in.Ranks))), Slots: metrics.Unknown(), FastestStep: in.Histograms[metrics.TokenGap].EdgeAbove(0.1),
+		Yield:         stats.Or(stats.Ratio(v[metrics.OutputTokens], v[metrics.OutputTokens]-v[metrics.AcceptedTokens]), 1),
+		PrefillsAlone: in.Quirks&metrics.PrefillsAlone != 0, TokensAtEnd: in.Quirks&metrics.TokensAtEnd != 0,
+	}
+	if hints.Slots > 0 {
+		t.Slots = float64(hints.Slots) * t.Ranks
+	} else if v[metrics.SlotLimit] > 0 {
+		t.Slots = v[metrics.SlotLimit]
+	}
+	return t
+}
 
-	traits  Traits
+// An Engine follows how one server spends its time.
+type Engine struct {
+	*books.Server
+	Capacity stats.Estimate // calls a second
+
+	traits  traits
 	fit     fit    // for verdicts, of time that never exceeds the clock's
 	uncut   fit    // for forecasts, with the overhangs, which are mostly prefill; it is solved on demand
 	recent  sample // the last few seconds, since a prefill is counted a moment before it runs
@@ -30,10 +48,10 @@ type Engine struct {
 	fullFor float64
 	plateau plateau
 
-	slowdown   stats.Estimate
-	offModel   float64 // seconds for which it has been slower than the model, with no queue
-	before     ledger.Row
-	timedSteps bool // the page times its steps, so time taken does not rest on a gauge
+	slowdown   stats.Estimate // when it last worked
+	offModel   float64        // seconds for which it has been a little slower than the model, with no queue
+	before     ledger.Row     // its totals when it was first seen
+	timedSteps bool           // the page times its steps, so time taken does not rest on a gauge
 }
 
 // A sample is a fading sum of work and the time that it took.
@@ -52,19 +70,15 @@ func (s *sample) add(o sample, keep float64) {
 	}
 }
 
-// NewEngine starts from the lifetime totals with which an engine was first seen.
-func NewEngine(lifetime *ledger.Row) Engine {
-	return Engine{before: *lifetime, slowdown: stats.Absent()}
-}
-
-// Observe takes in an entry, and the reading that it follows.
-func (e *Engine) Observe(entry, before *ledger.Row, full bool, traits Traits, sc ledger.Scale, now float64) {
-	e.traits, e.timedSteps = traits, stats.Known(entry[ledger.TokenGap])
-	clock, seconds := sc.Clock(now), entry[ledger.Seconds]
-	e.plateau.observe(entry, clock)
+// observe takes in the server's latest entry. heldBack is whether a proxy's cap keeps calls from it.
+func (e *Engine) observe(hints metrics.Hints, heldBack bool) {
+	entry, before, sc := &e.Entry, &e.Before, e.Scale
+	e.traits, e.timedSteps = traitsOf(&e.Latest, hints), stats.Known(entry[ledger.TokenGap])
+	seconds, full := entry[ledger.Seconds], heldBack || isFull(&e.Previous) && isFull(&e.Latest)
+	e.plateau.observe(entry)
 
 	s := e.sampleOf(entry, before)
-	memory := min(clock.Hold, max(tuning.LongestPause, 3*sc.Interval))
+	memory := min(max(sc.Window*tuning.Hold, sc.Interval), max(tuning.LongestPause, 3*sc.Interval))
 	keep := math.Exp(-seconds / memory)
 	e.recent.add(s, keep)
 	if full && s.busy > 0 && entry.Any(ledger.Abandoned) < tuning.Failing*entry.Any(ledger.Finishes)+1 {
@@ -74,15 +88,23 @@ func (e *Engine) Observe(entry, before *ledger.Row, full bool, traits Traits, sc
 		e.full = sample{}
 	}
 
-	e.slowdown = stats.Absent()
 	if s.busy > 0 {
-		filled := min(1, e.recent.seconds/traits.Ranks/memory)
-		if filled >= 0.5 {
+		filled := min(1, e.recent.seconds/e.traits.Ranks/memory)
+		if e.slowdown = stats.Absent(); filled >= 0.5 {
 			e.slowdown = e.timeOverModel()
 		}
 		e.learn(entry, filled*(1-keep)/(1+keep), sc)
 	}
-	e.Slow.Above(clock, e.Slowdown().Map(func(ratio float64) float64 { return ratio - 1 }), tuning.Slow)
+}
+
+// isFull reports whether requests wait for capacity on every rank.
+func isFull(s *metrics.Server) bool {
+	for _, rank := range s.Ranks {
+		if rank.Waiting == 0 {
+			return false
+		}
+	}
+	return s.Values[metrics.Waiting]-stats.Or(s.Values[metrics.Deferred], 0) > 0 && s.Values[metrics.Running] > 0
 }
 
 // sampleOf reads work and time from an entry. No engine counts its idle time,
@@ -140,8 +162,8 @@ func (e *Engine) timeOverModel() stats.Estimate {
 func (e *Engine) learn(entry *ledger.Row, weight float64, sc ledger.Scale) {
 	seconds := entry[ledger.Seconds]
 	if e.Slowdown().Exceeds(stats.Exactly(1)) {
-		// Slower for a whole horizon with no queue: that is the new usual.
-		if e.offModel += seconds; entry[ledger.Waiting] > 0 || e.offModel < sc.Horizon {
+		// A little slower for a whole horizon with no queue is the new usual. A slowdown never is.
+		if e.offModel += seconds; entry[ledger.Waiting] > 0 || e.offModel < sc.Horizon || e.slowdown.Value > 1+tuning.Slow {
 			return
 		}
 		e.fit, e.uncut, e.before = fit{}, fit{}, ledger.Blank()
@@ -165,6 +187,19 @@ func (e *Engine) Slowdown() stats.Estimate {
 		return stats.Absent()
 	}
 	return e.slowdown
+}
+
+// Slow is the sign that the engine has slowed down.
+func (e *Engine) Slow() stats.Sign {
+	return e.Slowdown().Map(func(ratio float64) float64 { return ratio - 1 }).Above(tuning.Slow)
+}
+
+// Pace is Slowdown where that is beyond the model's error, and otherwise 1.
+func (e *Engine) Pace() float64 {
+	if e.Slowdown().Exceeds(stats.Exactly(1)) {
+		return e.slowdown.Value
+	}
+	return 1
 }
 
 // Knee is the batch, over all ranks, beyond which a larger one only slows every

@@ -20,34 +20,34 @@ type Mix struct {
 	Context stats.Estimate // share of the KV cache that a request holds
 }
 
-// Spreads are the relative standard deviations of lengths.
-type Spreads struct{ Answer, Prompt float64 }
+// spreads are the relative standard deviations of lengths.
+type spreads struct{ Answer, Prompt float64 }
 
-// NewMix returns a Mix that is unknown.
-func NewMix() Mix { return Mix{stats.Absent(), stats.Absent(), stats.Absent()} }
+var noMix = Mix{stats.Absent(), stats.Absent(), stats.Absent()}
 
-// Update brings the mix up to date. It is censored while callers time out, and
-// repeated while they resend.
-func (m *Mix) Update(b *ledger.Books, spreads Spreads, censored, repeated bool) {
+// update brings the mix up to date. In trouble callers may resend, and if they time out it is censored.
+func (m *Mix) update(b *ledger.Books, spread spreads) {
+	window, repeated := b.Last(b.Scale.Window), b.Troubled()
+	censored := repeated && window.Any(ledger.Abandoned) > tuning.Strays
 	since := b.Now() - b.CalmSince // an earlier trouble is no part of the present
 	seen := b.Last(min(3*b.Scale.Window, since))
-	usual := mixOf(&b.Calm, spreads, 0)
+	usual := mixOf(&b.Calm, spread, 0)
 	if !b.Learnt() {
-		usual = lifetimeMix(b, &seen, spreads)
+		usual = lifetimeMix(b, &seen, spread)
 	}
 	if !censored || !b.Learnt() {
 		*m = usual
 	}
 	// The long span is the sharper, and the short one notices a change sooner.
 	for _, span := range [...]ledger.Row{seen, b.Last(min(b.Scale.Half(), since))} {
-		present := mixOf(&span, spreads, b.Level(ledger.Running))
+		present := mixOf(&span, spread, b.Level(ledger.Running))
 		if censored {
 			present.Answer.Value = max(present.Answer.Low, span.Mean(ledger.OutputSize))
 		} else {
 			follow(&m.Context, present.Context, repeated) // a resend shares its first try's blocks
 		}
 		follow(&m.Answer, present.Answer, censored)
-		follow(&m.Prompt, present.Prompt, censored || repeated)
+		follow(&m.Prompt, present.Prompt, repeated)
 	}
 }
 
@@ -61,17 +61,17 @@ func follow(kept *stats.Estimate, present stats.Estimate, onlyUp bool) {
 // were cut or still run, which are the long ones, and tokens per finish charges
 // those to the finishers, so the truth lies between the two. Answers in progress
 // at the span's edges, of which there are up to running, blur both.
-func mixOf(span *ledger.Row, spreads Spreads, running float64) Mix {
-	m, finishes := NewMix(), span.Count(ledger.Finishes)
+func mixOf(span *ledger.Row, spread spreads, running float64) Mix {
+	m, finishes := noMix, span.Count(ledger.Finishes)
 	if finishes >= tuning.Few/2 {
 		longest := span.Per(ledger.OutputTokens, ledger.Finishes)
 		shortest := stats.Or(span.Mean(ledger.OutputSize), longest)
 		m.Answer = stats.Estimate{Value: math.Sqrt(shortest * longest), Low: min(shortest, longest), High: max(shortest, longest)}.
-			Widen(math.Hypot(spreads.Answer/math.Sqrt(finishes), spreads.Answer*running/(2*tuning.Z*span.Ended())))
+			Widen(math.Hypot(spread.Answer/math.Sqrt(finishes), spread.Answer*running/(2*tuning.Z*span.Ended())))
 	}
 	if started := span.Started(); started >= tuning.Few/2 {
-		m.Prompt = stats.Around(span.PromptCost(), spreads.Prompt/math.Sqrt(started))
-		m.Context = stats.Around(span.Per(ledger.Context, ledger.OutputTokens), spreads.Prompt/math.Sqrt(started))
+		m.Prompt = stats.Around(span.PromptCost(), spread.Prompt/math.Sqrt(started))
+		m.Context = stats.Around(span.Per(ledger.Context, ledger.OutputTokens), spread.Prompt/math.Sqrt(started))
 	}
 	return m
 }
@@ -80,9 +80,9 @@ func mixOf(span *ledger.Row, spreads Spreads, running float64) Mix {
 // incident. It takes the incident's short survivors out of them, supposing that
 // earlier hang-ups left as many as today's, and doubts that correction by as
 // much as it makes.
-func lifetimeMix(b *ledger.Books, seen *ledger.Row, spreads Spreads) Mix {
+func lifetimeMix(b *ledger.Books, seen *ledger.Row, spread spreads) Mix {
 	life := &b.Lifetime
-	m := mixOf(life, spreads, 0)
+	m := mixOf(life, spread, 0)
 	m.Context = stats.Around(seen.Per(ledger.Context, ledger.OutputTokens), tuning.ModelError)
 	if computed := life.Mean(ledger.ComputedSize); !b.Mixed && computed > m.Prompt.Value {
 		m.Prompt = m.Prompt.Scale(computed / m.Prompt.Value) // fewer of the finishers are resends
@@ -91,7 +91,7 @@ func lifetimeMix(b *ledger.Books, seen *ledger.Row, spreads Spreads) Mix {
 	survivors := min(tuning.Most*answers, (life[ledger.Responses]-life[ledger.FinishedCalls])*seen.Per(ledger.Finishes, ledger.Abandoned))
 	if whole := (mean*answers - survivors*seen.Mean(ledger.OutputSize)) / (answers - survivors); m.Answer.Known() && b.Troubled() && stats.Known(whole) {
 		whole = stats.Clamp(whole, mean, max(mean, m.Answer.High))
-		m.Answer = stats.Estimate{Value: whole, Low: mean, High: whole * whole / mean}.Widen(spreads.Answer / math.Sqrt(answers-survivors))
+		m.Answer = stats.Estimate{Value: whole, Low: mean, High: whole * whole / mean}.Widen(spread.Answer / math.Sqrt(answers-survivors))
 	}
 	// The traffic of a lifetime need not be today's.
 	m.Answer = m.Answer.Widen(tuning.StepNoise)

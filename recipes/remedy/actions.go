@@ -60,18 +60,11 @@ func (a Advisor) OwnRetries() []Action {
 
 // culprit stays the same once its resends are refused, though it then repeats nothing.
 func (a Advisor) culprit() *metrics.Caller {
-	if c := a.Culprit(); c != nil && (a.Retries.Source == metrics.LoggedRetries || a.Retries.Source != metrics.ProxyRetries && resends(c)) {
-		return c
-	}
-	for i := range a.Callers {
-		if c := &a.Callers[i]; a.Progress == NotEnough && a.isOn(metrics.CallerResends, c.Name) {
-			return c
-		}
+	if at := slices.IndexFunc(a.Callers, func(c metrics.Caller) bool { return c.Name == a.Blamed }); at >= 0 && a.Blamed != "" && a.Retries.Source != metrics.ProxyRetries {
+		return &a.Callers[at]
 	}
 	return nil
 }
-
-func resends(c *metrics.Caller) bool { return c.ExecutionsPerCall >= 1/(1-tuning.Repeats) }
 
 // bystanders are the callers besides the culprit, who may be nil.
 func (a Advisor) bystanders(culprit *metrics.Caller) (names []string) {
@@ -159,7 +152,7 @@ func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (actio
 		if l.product == "HAProxy" {
 			action.Effect = "Calls beyond the cap wait in HAProxy, and get 503 only after its timeout queue."
 		}
-		action.Effect, action.Hurts = say.Join(action.Effect, say.If(a.Outlook.CapShare > 0, simulated)), a.capHurts()
+		action.Hurts = a.capHurts()
 	}
 	return action
 }
@@ -221,4 +214,15 @@ func (a Advisor) Unstoppable() string {
 		why = "it has no name that is safe in a command"
 	}
 	return "Ask the owner of " + say.Name(c.Name) + " to stop its retries. It cannot be stopped alone from here: " + why + "."
+}
+
+// Titles name the remedies in force. With no switch to show one, refusals have.
+func (a Advisor) Titles() (titles []string) {
+	for _, applied := range a.Applied() {
+		titles = append(titles, applied.Title)
+	}
+	if titles == nil {
+		return []string{"a new limit in " + cmp.Or(a.Proxy, "the proxy")}
+	}
+	return titles
 }

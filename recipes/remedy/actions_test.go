@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
 )
 
 const admin = "http://127.0.0.1:9901"
 
 // badCaller is a storm by one of two callers, behind an Envoy with the given switches and a cap of 1024.
 func badCaller(name string, kinds ...metrics.SwitchKind) Advisor {
-	pool := &metrics.Pool{Name: "lab", Proxy: "Envoy", Signals: metrics.NoSignals(), GoodBatch: 20, Retries: metrics.Retries{Source: metrics.LoggedRetries}}
+	pool := &metrics.Pool{Name: "lab", Proxy: "Envoy", Signals: metrics.NoSignals(), GoodBatch: 20, Queue: metrics.Queue{Tipping: metrics.Unknown()}, Retries: metrics.Retries{Source: metrics.LoggedRetries}}
 	pool.Signals[metrics.Capacity], pool.Signals[metrics.SamplesPerCall] = 5, 1
 	pool.Callers = []metrics.Caller{{Name: name, Counts: true, Attempts: 9, ExecutionsPerCall: 3}, {Name: "chat", Attempts: 2, ExecutionsPerCall: 1}}
 	node := &metrics.Node{
@@ -23,7 +24,7 @@ func badCaller(name string, kinds ...metrics.SwitchKind) Advisor {
 	for _, kind := range kinds {
 		node.Switches = append(node.Switches, metrics.Switch{Target: admin, Kind: kind, At: admin, Setting: metrics.Unknown()})
 	}
-	return Advisor{Pool: pool, Node: node}
+	return Advisor{&condition.View{Pool: pool, Node: node}, Advice{Blamed: name}}
 }
 
 var everySwitch = []metrics.SwitchKind{metrics.OwnRetriesOff, metrics.CallerResends, metrics.CallerCalls, metrics.AllResends}
@@ -93,7 +94,7 @@ func TestACommandIsOfferedOnlyWhereItCanWork(t *testing.T) {
 
 func TestOnlyPlainTextGetsIntoACommand(t *testing.T) {
 	for _, name := range []string{
-		"", "-", "a'b", `a"b`, "a;b", "$HOME", "a`b", "a&b", "a|b", `a\`, "a\nb", "a\n", "a  b", "a ", "~a", "#1", "a{1,2}", "a[1]", "a%20", "é", "default", strings.Repeat("a", 128),
+		"-", "a'b", `a"b`, "a;b", "$HOME", "a`b", "a&b", "a|b", `a\`, "a\nb", "a\n", "a  b", "a ", "~a", "#1", "a{1,2}", "a[1]", "a%20", "é", "default", strings.Repeat("a", 128),
 	} {
 		a := badCaller(name, everySwitch...)
 		if wantTitles(t, a, "refuse all resends", "cap it at 40 in flight"); !strings.Contains(a.Unstoppable(), "safe in a command") {

@@ -11,8 +11,6 @@ import (
 	"stormtop/metrics"
 )
 
-const simulated = "In simulation the pool recovered under it."
-
 // CapAction is Cap in a few words.
 func (a Advisor) CapAction() string {
 	return say.Sentence("cap it at %s in flight", say.Whole(a.advisedCap()))
@@ -35,7 +33,6 @@ func (a Advisor) Cap() string {
 	default:
 		return say.Join(
 			say.Sentence("Cap calls in flight at %s in front of the engine, and refuse the rest at once. The cap can stay.", say.Whole(limit)),
-			say.If(a.Outlook.CapShare > 0, simulated),
 			say.Sentence("In %s, %s", a.Proxy, set),
 			say.If(len(a.Callers) > 1, "Hurts: "+a.capHurts()))
 	}
@@ -95,8 +92,7 @@ func (a Advisor) StopRetries() string {
 	return say.Join(
 		"Turn off "+a.Proxy+"'s retries"+say.If(len(a.offered(metrics.OwnRetriesOff)) > 0, " for good")+".",
 		say.Sentence("Set %s %s.", a.fill(settings.stopRetries, 0), settings.howApplied()),
-		say.Sentence("Bring them back only with a budget, which is %s.", a.fill(settings.budget, 100*cmp.Or(a.Outlook.Budget, 0.1))),
-		say.If(a.Outlook.Budget > 0 && settings.budget != "", simulated))
+		say.Sentence("Bring them back only with a budget, which is %s.", a.fill(settings.budget, 10)))
 }
 
 // Cancel is for work that outlives its caller.
@@ -123,7 +119,7 @@ func (a Advisor) Replicas(demand float64) string {
 // StopPreemptions holds the batch just under what the KV cache fits.
 func (a Advisor) StopPreemptions() string {
 	settings := a.engineSettings()
-	return say.Sentence("Stop the preemptions with %s %s, which is what fits (needs a restart).", settings.slots, say.Whole(a.batch()/a.appliers(settings.slotsPerRank)))
+	return say.Sentence("Stop the preemptions with %s %s, which is what fits (needs a restart).", settings.slots, say.Whole(a.GoodBatch/a.appliers(settings.slotsPerRank)))
 }
 
 // EaseLimit eases the resource that binds.
@@ -147,7 +143,7 @@ func (a Advisor) EaseLimit() string {
 
 // ForStorm lists remedies in the order that stops a storm soonest.
 func (a Advisor) ForStorm() []string {
-	leaks := !a.Conditions.TimingOut
+	leaks := !a.Has[metrics.TimingOut]
 	remedies := say.List(a.Cap(), a.admitRemedy(), a.StopRetries())
 	if a.Retries.Source == metrics.ProxyRetries {
 		remedies = say.List(a.StopRetries(), a.Cap(), a.admitRemedy())
@@ -168,7 +164,7 @@ func (a Advisor) StormAction() string {
 	switch {
 	case a.Retries.Source == metrics.ProxyRetries:
 		return "turn off " + a.Proxy + "'s retries" + say.Sentence(", %s %s", either, a.CapAction())
-	case a.Conditions.TimingOut:
+	case a.Has[metrics.TimingOut]:
 		stop := cmp.Or(say.If(a.Proxy == "", "stop retries at their source"), "stop clients' retries")
 		return cmp.Or(say.Sentence("%s, %s %s", a.CapAction(), either, stop), stop)
 	}

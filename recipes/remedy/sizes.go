@@ -3,16 +3,24 @@ package remedy
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
 )
 
 // An Advisor advises on one pool of a node.
 type Advisor struct {
-	*metrics.Pool
-	Node     *metrics.Node
+	*condition.View
+	Advice
+}
+
+// Advice is what an incident has settled on, so that the commands hold still. The zero value is nothing.
+type Advice struct {
+	InFlight float64 // calls in flight
+	Blamed   string  // a caller
 	Progress Progress
 }
 
@@ -38,49 +46,30 @@ func (a Advisor) EngineCount() (count float64) {
 	return max(1, count)
 }
 
-// batch is the engine requests that the pool runs well at once. A batch of
-// one is more likely a gauge that shows nothing than a limit.
-func (a Advisor) batch() float64 {
-	if a.GoodBatch < 2*a.EngineCount() && a.GoodBatch != a.Signals[metrics.Slots] {
-		return metrics.Unknown()
-	}
-	return a.GoodBatch
-}
-
-// servedInTimeout is the engine requests that the pool serves in one timeout of its callers.
-func (a Advisor) servedInTimeout() float64 {
-	return a.Capacity() * a.Signals[metrics.SamplesPerCall] * a.Signals[metrics.CallerTimeout]
-}
-
-// TippingQueue is the queue at which timeouts begin, under first come, first served:
-//
-//	Q* = μ × (T − S),  with S = batch / μ
-//
-// μ is capacity in engine requests a second, T the timeout and S the time in a full batch.
-func (a Advisor) TippingQueue() float64 { return max(0, a.servedInTimeout()-a.batch()) }
-
 // SafeQueue is the queue, in engine requests, at which callers still get their
 // answers: half of the tipping queue, since longer answers need the other half.
 // With no timeout known it is one batch, a wait of one service time.
 func (a Advisor) SafeQueue() float64 {
-	return stats.Or(max(1, math.Floor(a.TippingQueue()/2)), a.batch())
+	return stats.Or(max(1, math.Floor(a.Queue.Tipping/2)), a.GoodBatch)
 }
 
-// inFlightCap is the cap by formula, tightened if a simulated loop outlived that.
-func (a Advisor) inFlightCap() float64 {
-	loosest, tightest := a.CapRange()
-	return max(tightest, math.Round(loosest*cmp.Or(a.Outlook.CapShare, 1)))
-}
+// inFlightCap is the one that the incident has settled on, if any.
+func (a Advisor) inFlightCap() float64 { return cmp.Or(a.InFlight, a.CapByFormula()) }
 
-// CapRange is the concurrent calls that keep the engine well used and its
+// CapByFormula is the concurrent calls that keep the engine well used and its
 // callers in time. Under a batch limit the rest wait. Without one they slow
-// every answer, so the mean answer gets half of the timeout. The tightest is the batch alone.
-func (a Advisor) CapRange() (loosest, tightest float64) {
-	requests := a.batch() + a.SafeQueue()
+// every answer, so the mean answer gets half of the timeout.
+func (a Advisor) CapByFormula() float64 {
+	requests := a.GoodBatch + a.SafeQueue()
 	room := stats.Least(a.Signals[metrics.Slots], a.Signals[metrics.KVBatch])
-	if held := a.Limit == metrics.SlotsLimit && !metrics.Known(a.Signals[metrics.Slots]) || a.Limit == metrics.ProxyLimit; a.batch() < tuning.Busy*room && !held {
-		requests = max(a.batch(), stats.Or(a.servedInTimeout()/2, 0))
+	if held := a.Limit == metrics.SlotsLimit && !metrics.Known(a.Signals[metrics.Slots]) || a.Limit == metrics.ProxyLimit; a.GoodBatch < tuning.Busy*room && !held {
+		requests = max(a.GoodBatch, stats.Or((a.Queue.Tipping+a.GoodBatch)/2, 0))
 	}
-	samples := a.Signals[metrics.SamplesPerCall]
-	return math.Ceil(requests / samples), math.Ceil(a.batch() / samples)
+	return math.Ceil(requests / a.Signals[metrics.SamplesPerCall])
+}
+
+// Settling is how long a remedy needs to show: one timeout for the attempts in
+// flight to leave and one for new ones to end, or else a window; and then a hold.
+func (a Advisor) Settling() time.Duration {
+	return max(a.Judged, time.Duration(2*stats.Or(a.Signals[metrics.CallerTimeout], 0)*float64(time.Second))) + a.Hold()
 }

@@ -122,7 +122,7 @@ func (a Advisor) capInForce() float64 {
 	if len(caps) > 0 && a.wasRead(caps[0]) {
 		return told
 	}
-	if !a.Conditions.Refusing || !(a.ProxyRefusals > 0) || len(a.inForce()) > 0 {
+	if !a.Has[metrics.Refusing] || !(a.ProxyRefusals > 0) || len(a.inForce()) > 0 {
 		return metrics.Unknown()
 	}
 	for _, route := range a.routes() {
@@ -141,7 +141,7 @@ func (a Advisor) HasRoom() bool {
 func (a Advisor) advisedCap() float64 {
 	advised, inForce := a.inFlightCap(), a.capInForce()
 	if a.Progress == NotEnough && inForce <= advised*tuning.Mismatch {
-		advised = stats.Most(math.Ceil(inForce/2), math.Ceil(a.batch()/a.Signals[metrics.SamplesPerCall]))
+		advised = stats.Most(math.Ceil(inForce/2), math.Ceil(a.GoodBatch/a.Signals[metrics.SamplesPerCall]))
 	}
 	if a.Progress == Trying || inForce <= advised*tuning.Mismatch {
 		return metrics.Unknown()

@@ -2,12 +2,11 @@ package words
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"stormtop/internal/say"
-	"stormtop/internal/tuning"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
 )
 
 // flowEvidence is the ledger in a few lines.
@@ -26,7 +25,7 @@ func (v View) flowEvidence() []string {
 			say.If(s[metrics.ProxyQueueDepth] > 0, say.Sentence("%s more wait in %s.", say.Whole(s[metrics.ProxyQueueDepth]), v.Proxy)),
 			say.If(s[metrics.QueueDepth] > 0, say.Sentence("The wait is ~%s by Little's law.", say.Seconds(s[metrics.QueueWait])))),
 		say.Sentence("Capacity is ~%s (%s to %s), %s.", say.Rate(s[metrics.Capacity]), say.Number(s[metrics.CapacityLow], ""), say.Number(s[metrics.CapacityHigh], ""), observed),
-		say.If(v.Queue.Congested(), say.Sentence("Callers give up after %s.", v.timeout())),
+		say.If(v.Behind(), say.Sentence("Callers give up after %s.", v.timeout())),
 		say.Join(
 			say.If(s[metrics.WastedShare] >= 0.01, say.Sentence("~%s of generated tokens reach nobody.", say.Percent(s[metrics.WastedShare]))),
 			say.If(s[metrics.WastedWorkShare] >= 0.01, say.Sentence("~%s of the engine's time is wasted.", say.Percent(s[metrics.WastedWorkShare])))),
@@ -36,7 +35,7 @@ func (v View) flowEvidence() []string {
 
 // collapsed reports whether most of what is admitted dies in prefill.
 func (v View) collapsed() bool {
-	return v.Queue.Abandoned && v.Signals[metrics.PromptTokenRate] < v.Signals[metrics.AdmittedTokenRate]/2
+	return v.Has[metrics.Crowded] && v.Signals[metrics.PromptTokenRate] < v.Signals[metrics.AdmittedTokenRate]/2
 }
 
 func (v View) timeout() say.Figure {
@@ -56,7 +55,7 @@ func (v View) retryEvidence() string {
 		return say.Sentence("%s makes %s attempts a call, over more engines than these.", v.Proxy, say.Number(r.Ratio, ""))
 	case r.Source == metrics.LoggedRetries:
 		how := "by their size and timing"
-		if v.retryConfidence() == Confirmed {
+		if v.RetryConfidence() == condition.Confirmed {
 			how = "by the SDK's own count"
 		}
 		return say.Sentence("Callers' resends are seen %s: each call runs ~%s times.", how, say.Number(r.Ratio, ""))
@@ -66,13 +65,6 @@ func (v View) retryEvidence() string {
 	}
 	return say.Sentence("~%s of the requests that start resend a prompt that is already wholly cached, so each call runs ~%s times.",
 		say.Percent(s[metrics.ResentShare]), say.Number(r.Ratio, ""))
-}
-
-func (v View) retryConfidence() Confidence {
-	if v.Retries.Counted || v.Retries.Source == metrics.LoggedRetries && len(v.Callers) > 0 && v.Callers[0].Counts {
-		return Confirmed
-	}
-	return Likely
 }
 
 // culprit names the caller who makes most of the repeats, if one does.
@@ -89,16 +81,6 @@ func (v View) culprit() string {
 	return say.Sentence("%s makes %s of the attempts", say.Name(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."
 }
 
-// attempts is the calls a second that are offered to the pool, retries included.
-func (v View) attempts() float64 {
-	s := &v.Signals
-	arrivals := s[metrics.ArrivalRate] / s[metrics.SamplesPerCall]
-	if withRetries := s[metrics.CallRate] * v.Retries.Ratio; s[metrics.ProxyQueueDepth] > 0 && withRetries > arrivals {
-		return withRetries
-	}
-	return arrivals
-}
-
 func (v View) failing() string {
 	if share := v.Signals[metrics.FailedShare]; share >= 0.02 {
 		if !metrics.Known(v.Signals[metrics.CallRate]) { // they may be retries
@@ -109,19 +91,9 @@ func (v View) failing() string {
 	return ""
 }
 
-// gpus are those on the hosts of the pool's engines that hold enough to be theirs. Nothing says which an engine uses.
-func (v View) gpus() (own []metrics.GPUState) {
-	for _, gpu := range v.Node.GPUs {
-		if empty := gpu.MemoryUsed < tuning.Noticeable*gpu.MemoryTotal; !empty && slices.Contains(gpu.Pools, v.Name) {
-			own = append(own, gpu)
-		}
-	}
-	return own
-}
-
 // gpuEvidence gives power and clocks, since utilisation reads 100% even in a hang.
 func (v View) gpuEvidence() (lines []string) {
-	for _, gpu := range v.gpus() {
+	for _, gpu := range v.GPUs() {
 		facts := say.List(
 			say.Sentence("%s of %s MHz", say.Whole(gpu.SMClock), say.Whole(gpu.MaxSMClock)),
 			say.If(!metrics.Known(gpu.MaxSMClock), say.Sentence("%s MHz", say.Whole(gpu.SMClock))),
@@ -138,16 +110,6 @@ func (v View) gpuEvidence() (lines []string) {
 		lines = append(lines, "Some of these GPUs may be a neighbour's: nvidia-smi lists each one's processes.")
 	}
 	return lines
-}
-
-// enginesWhere picks the pool's engines that meet a condition.
-func (v View) enginesWhere(condition func(*metrics.Engine) bool) (engines []*metrics.Engine) {
-	for i := range v.Engines {
-		if condition(&v.Engines[i]) {
-			engines = append(engines, &v.Engines[i])
-		}
-	}
-	return engines
 }
 
 func namesOf(engines []*metrics.Engine) string {

@@ -14,7 +14,7 @@ type need struct {
 
 // Missing is what to switch on or add before a page like this one supports a diagnosis by itself.
 func Missing(id string, r *metrics.Reading) string {
-	for _, n := range append([]need{needsEngine}, table[Rank(id)].needs...) {
+	for _, n := range append([]need{needsEngine}, recipes[id].needs...) {
 		if !n.met(r) {
 			return n.missing
 		}

@@ -3,49 +3,18 @@ package words
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"stormtop/internal/say"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
 )
-
-// ShortestWatch is the least time in which a standing queue can be told from a burst.
-const ShortestWatch = tuning.ShortestWindow * time.Second
 
 // TooSoon says why the pool has not been watched for long enough to call it well, if so.
 func (v View) TooSoon() string {
-	seen, needed := v.Node.Elapsed, max(ShortestWatch, 2*v.Node.Interval)
-	if seen >= needed {
-		seen, needed = v.Window, min(v.hold(), time.Minute)
-	}
+	seen, needed := v.Watched()
 	return say.If(seen < needed, fmt.Sprintf("%s of data is too little; it takes at least %s.", seen.Round(time.Second), say.Period(needed)))
-}
-
-// losing reports whether calls may be failing, but too few have ended to say.
-func (v View) losing() bool {
-	s := &v.Signals
-	return s[metrics.FailedShare] > tuning.Failing && s[metrics.FailedShare]*s[metrics.ArrivalRate]*v.Window.Seconds() >= tuning.Strays
-}
-
-// QuietVerdict is the verdict of a pool that has no finding.
-func (v View) QuietVerdict() string {
-	s := &v.Signals
-	switch {
-	case v.Window == 0 || v.TooSoon() != "" || v.losing() || !metrics.Known(s[metrics.BatchSize]+s[metrics.QueueDepth]) || v.Queue.Congested() || v.silent():
-		return Unknown
-	case s[metrics.BatchSize] == 0 && !(s[metrics.TotalQueueDepth] > 0) && !(s[metrics.ArrivalRate] > 0) && !(s[metrics.OutputTokenRate] > 0):
-		return Idle
-	}
-	return Healthy
-}
-
-// silent reports whether an engine may be stalled, but it is too soon to say.
-func (v View) silent() bool {
-	return slices.ContainsFunc(v.Engines, func(e metrics.Engine) bool {
-		return e.Silence.For > 0 && (e.Silence.For >= e.Silence.Patience/2 || e.Silence.For >= v.Window)
-	})
 }
 
 // ExplainQuiet words QuietVerdict.
@@ -54,9 +23,9 @@ func (v View) ExplainQuiet() Explanation { return v.withActions(v.QuietVerdict()
 func (v View) explainQuiet() Explanation {
 	s := &v.Signals
 	switch v.QuietVerdict() {
-	case Idle:
+	case condition.Idle:
 		return Explanation{Title: "Idle", Summary: fmt.Sprintf("No request in the last %s.", say.Period(v.Window))}
-	case Unknown:
+	case condition.Unknown:
 		return v.explainUnknown()
 	}
 	queue := "none waiting"
@@ -71,7 +40,7 @@ func (v View) explainQuiet() Explanation {
 					say.Sentence("Calls come at %s, and capacity is between %s and %s.", say.Rate(s[metrics.CallRate]), say.Number(s[metrics.CapacityLow], ""), say.Rate(s[metrics.CapacityHigh]))),
 				say.Sentence("Calls come at %s, %s of a capacity of ~%s.", say.Rate(s[metrics.CallRate]), say.Percent(s[metrics.CallRate]/s[metrics.Capacity]), say.Rate(s[metrics.Capacity])),
 				say.Sentence("Calls come at %s.", say.Rate(s[metrics.CallRate])),
-				say.Sentence("The %s side gets %s, and can serve ~%s.", string(v.Side), say.Rate(v.attempts()), say.Rate(s[metrics.Capacity]))),
+				say.Sentence("The %s side gets %s, and can serve ~%s.", string(v.Side), say.Rate(v.Attempts()), say.Rate(s[metrics.Capacity]))),
 			say.Sentence("%s running, %s.", say.Whole(s[metrics.BatchSize]), queue),
 			say.If(s[metrics.CallRate] > s[metrics.CapacityHigh], "If that lasts, it is overload.")),
 		Evidence: v.flowEvidence(),
@@ -79,9 +48,9 @@ func (v View) explainQuiet() Explanation {
 }
 
 func (v View) explainUnknown() Explanation {
-	e := Explanation{Title: "Unknown", Summary: cmp.Or(say.If(v.losing(), v.failing()+" Measuring whether that lasts."), say.Sentence("Measuring: %s", v.TooSoon()), "Measuring: rates need a second scrape.")}
+	e := Explanation{Title: "Unknown", Summary: cmp.Or(say.If(v.Losing(), v.failing()+" Measuring whether that lasts."), say.Sentence("Measuring: %s", v.TooSoon()), "Measuring: rates need a second scrape.")}
 	for _, engine := range v.Engines {
-		switch source := v.source(engine.Target); {
+		switch source := v.Source(engine.Target); {
 		case engine.Alternating:
 			e.Summary = engine.Name + " answers for several replicas in turn, so its counters cannot be compared."
 			e.Action = "point stormtop at each pod, or use --prometheus"
@@ -97,10 +66,10 @@ func (v View) explainUnknown() Explanation {
 			e.Summary = fmt.Sprintf("No token from %s for %s with requests in flight: a long prefill, or the start of a stall.", engine.Name, say.Period(engine.Silence.For))
 		}
 	}
-	if v.Window > 0 && !v.silent() && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
+	if v.Window > 0 && !v.Silent() && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
 		e.Summary = "The page has no usable count of running or waiting requests."
 	}
-	if v.Queue.Congested() && !v.silent() {
+	if v.Behind() && !v.Silent() {
 		e.Summary = say.Sentence("%s requests run and %s wait. Measuring whether that grows.", say.Whole(v.Signals[metrics.BatchSize]), say.Whole(v.Signals[metrics.TotalQueueDepth]))
 	}
 	return e

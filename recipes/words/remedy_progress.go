@@ -2,26 +2,21 @@ package words
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"stormtop/internal/say"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
+	"stormtop/recipes/incident"
 	"stormtop/recipes/remedy"
 )
 
 // The findings below say what a trial has come to. They are never the headline, but set its next step.
-const (
-	idApplied   = "remedy-applied"
-	idWorking   = "remedy-working"
-	idNotEnough = "remedy-not-enough"
-	idHurting   = "remedy-hurting"
-	idSafe      = "safe-to-undo"
-
-	needsRemedy = "What remedy-applied needs."
-)
+const needsRemedy = "What remedy-applied needs."
 
 var remedyApplied = atStage(Entry{
-	ID: idApplied, Title: "Remedy applied",
+	ID: incident.Applied, Title: "Remedy applied",
 	Fires: "While the pool is in trouble, a switch of its proxy is turned on or found on (confirmed); " +
 		"or the proxy begins to refuse calls and the requests in the system fall (likely). No harsher remedy is advised until a new one has had its time.",
 	Needs:    "The proxy's page. stormtop doctor says which switches can be read.",
@@ -29,13 +24,13 @@ var remedyApplied = atStage(Entry{
 	Do:       "Wait.",
 }, func(v View) Explanation {
 	return Explanation{
-		Summary: say.Join(v.inForce(), say.Sentence("It takes up to %s to show whether that works.", say.Period(v.settling()))),
+		Summary: say.Join(v.inForce(), say.Sentence("It takes up to %s to show whether that works.", say.Period(v.Settling()))),
 		Action:  "wait: a remedy is in force and has not had its time",
 	}
 })
 
 var remedyWorking = atStage(Entry{
-	ID: idWorking, Title: "Remedy is working",
+	ID: incident.Working, Title: "Remedy is working",
 	Fires: "With a remedy in force, there is no storm, the queue is short, and the calls that are let in no longer time out, apart from those of the caller that it aims at. " +
 		"Or, before rates can show that, the requests in the system have halved and fit in time, with no cap holding them there.",
 	Needs:    needsRemedy,
@@ -43,19 +38,19 @@ var remedyWorking = atStage(Entry{
 	Do:       "Keep it on. Refused calls still fail, so the verdict may stay critical.",
 }, func(v View) Explanation {
 	e := Explanation{
-		Title:   "Remedy is working: " + v.remedies(), // for timelines, which show only titles
+		Title:   "Remedy is working: " + strings.Join(v.Titles(), "; "), // for timelines, which show only titles
 		Summary: say.Join(v.inForce(), "It is working: the engine keeps up.", v.failing()),
 		Action:  "the remedy is working; keep it on",
 	}
 	if v.has(retryStorm.ID, overload.ID) {
-		e.Summary = say.Join(v.inForce(), say.Sentence("It is working: the engine is down to %s requests.", say.Whole(v.held())))
+		e.Summary = say.Join(v.inForce(), say.Sentence("It is working: the engine is down to %s requests.", say.Whole(v.Held())))
 		e.Action += say.Sentence(" (rates still cover the last %s)", say.Period(v.Window))
 	}
 	return e
 })
 
 var remedyNotEnough = atStage(Entry{
-	ID: idNotEnough, Title: "Remedy is not enough",
+	ID: incident.NotEnough, Title: "Remedy is not enough",
 	Fires:    "A remedy has been in force for two timeouts or a window, whichever is longer, and a hold, and is not working. A backlog that is draining gets the time that it needs.",
 	Needs:    needsRemedy,
 	FooledBy: "Callers who retry without closing, whose old attempts take longer than a timeout to leave.",
@@ -63,47 +58,47 @@ var remedyNotEnough = atStage(Entry{
 }, func(v View) Explanation {
 	e := Explanation{
 		Summary:  say.Join(v.inForce(), "It is not enough.", v.failing(), v.queueSummary()),
-		Actions:  v.advise().Actions(),
-		Remedies: say.List(v.advise().Cap(), v.advise().Replicas(v.Signals[metrics.CallRate])),
+		Actions:  v.Actions(),
+		Remedies: say.List(v.Cap(), v.Replicas(v.Signals[metrics.CallRate])),
 	}
-	e.Action = "the remedy is not enough; " + cmp.Or(firstTitle(e.Actions), v.advise().CapAction(), "shed more calls, or add capacity")
+	e.Action = "the remedy is not enough; " + cmp.Or(firstTitle(e.Actions), v.CapAction(), "shed more calls, or add capacity")
 	return e
 })
 
 var remedyHurting = recipe{
 	Entry: Entry{
-		ID: idHurting, Title: "Remedy hurts someone else", Severity: "info",
+		ID: incident.Hurting, Title: "Remedy hurts someone else", Severity: "info",
 		Fires:    "Under a remedy that touches everyone, a caller who lost under 5% of its calls before it is refused and loses more.",
 		Needs:    "What remedy-applied needs, and the proxy's access log.",
 		FooledBy: "A caller whom the incident was about to reach anyway.",
 		Do:       "Stop the culprit alone if the proxy can, and then undo the wider remedy.",
 	},
 	needs: []need{needsProxy},
-	test:  func(v View) result { return found(v.Hurt != "", Info, Likely) },
 	explain: func(v View) Explanation {
-		e := Explanation{Summary: say.Join(v.inForce(), "It hurts "+say.Name(v.Hurt)+", which was doing well."), Actions: v.advise().AgainstCulprit()}
+		hurt := v.Found[slices.IndexFunc(v.Found, func(f condition.Finding) bool { return f.ID == incident.Hurting })].Caller
+		e := Explanation{Summary: say.Join(v.inForce(), "It hurts "+say.Name(hurt)+", which was doing well."), Actions: v.AgainstCulprit()}
 		next := "stop the retries at their source, or add capacity"
 		for _, c := range v.Callers {
-			if c.Name == v.Hurt {
+			if c.Name == hurt {
 				e.Summary = say.Join(e.Summary, say.Sentence("%s of its calls fail now.", say.Percent(c.FailedShare)))
 			}
 		}
-		switch wider := v.advise().Wider(); {
-		case wider != nil && v.has(idApplied):
+		switch wider := v.Wider(); {
+		case wider != nil && v.has(incident.Applied):
 			e.Actions, next = nil, "wait for the narrower one to work"
-		case wider != nil && !v.has(idNotEnough):
+		case wider != nil && !v.has(incident.NotEnough):
 			e.Actions = undos(wider, "Nobody, if the remedy for the culprit is enough by itself.")
-		case e.Actions == nil && v.has(idNotEnough):
-			e.Actions = v.advise().Actions()
+		case e.Actions == nil && v.has(incident.NotEnough):
+			e.Actions = v.Actions()
 		}
-		e.Action = "the remedy hurts " + say.Name(v.Hurt) + "; " + cmp.Or(firstTitle(e.Actions), next)
-		e.Undos, e.Remedies = v.undoCommands(), say.List(v.advise().Unstoppable())
+		e.Action = "the remedy hurts " + say.Name(hurt) + "; " + cmp.Or(firstTitle(e.Actions), next)
+		e.Undos, e.Remedies = v.undoCommands(), say.List(v.Unstoppable())
 		return e
 	},
 }
 
 var safeToUndo = atStage(Entry{
-	ID: idSafe, Title: "Safe to undo",
+	ID: incident.Safe, Title: "Safe to undo",
 	Fires:    "A remedy has worked for a window, few attempts time out, and it refuses under 5% of the load, so next to nothing would come back.",
 	Needs:    "What remedy-applied needs. The refusal of a whole caller shows only in the access log.",
 	FooledBy: "A caller that has only paused.",
@@ -112,7 +107,7 @@ var safeToUndo = atStage(Entry{
 	return Explanation{
 		Summary: say.Join(v.inForce(), "It holds back next to nothing now, so it is safe to undo."),
 		Action:  "the remedy is safe to undo",
-		Actions: undos(v.advise().Applied(), "Nobody at this load. The next surge can start another storm."),
+		Actions: undos(v.Applied(), "Nobody at this load. The next surge can start another storm."),
 	}
 })
 
@@ -130,15 +125,9 @@ func atStage(entry Entry, explain func(View) Explanation) recipe {
 	return recipe{
 		Entry: entry,
 		needs: []need{needsProxy},
-		test: func(v View) result {
-			if v.stage == entry.ID && len(v.advise().InForce()) == 0 {
-				return result{Info, Likely}
-			}
-			return found(v.stage == entry.ID, Info, Confirmed)
-		},
 		explain: func(v View) Explanation {
 			e := explain(v)
-			if entry.ID != idSafe {
+			if entry.ID != incident.Safe {
 				e.Undos = v.undoCommands()
 			}
 			return e
@@ -146,18 +135,10 @@ func atStage(entry Entry, explain func(View) Explanation) recipe {
 	}
 }
 
-func (v View) inForce() string { return "In force: " + v.remedies() + "." }
-
-func (v View) remedies() string {
-	var titles []string
-	for _, applied := range v.advise().Applied() {
-		titles = append(titles, applied.Title)
-	}
-	return cmp.Or(strings.Join(titles, "; "), "a new limit in "+cmp.Or(v.Proxy, "the proxy"))
-}
+func (v View) inForce() string { return "In force: " + strings.Join(v.Titles(), "; ") + "." }
 
 func (v View) undoCommands() (lines []string) {
-	for _, applied := range v.advise().Applied() {
+	for _, applied := range v.Applied() {
 		lines = append(lines, say.List(applied.Undo)...)
 	}
 	return lines

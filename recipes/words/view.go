@@ -1,70 +1,85 @@
+// Package words is the last stage. It puts a pool's findings and incident into
+// sentences, on demand, and has the manual's entry for each finding. It decides nothing.
 package words
 
 import (
 	"cmp"
 	"slices"
-	"time"
 
-	"stormtop/internal/tuning"
-	"stormtop/metrics"
+	"stormtop/internal/forecast"
+	"stormtop/recipes/condition"
+	"stormtop/recipes/incident"
+	"stormtop/recipes/remedy"
 )
 
-// A View is one pool and the node around it.
+// A View is everything that is known about one pool.
 type View struct {
-	*metrics.Pool
-	Node  *metrics.Node
-	Found []string // the IDs of its findings
-	Hurt  string   // the caller whom a remedy hurts
+	remedy.Advisor
+	Found    []condition.Finding
+	Incident *incident.Incident // may be nil
+	Outlook  forecast.Outlook
+}
 
-	// For a test:
-	state  State
-	stage  string   // the ID of the finding that says how a remedy is going
-	worst  Severity // of the findings so far
-	heldUp bool     // by the other side of its pair
-	active bool     // its finding held in the previous round
+// An Explanation is a verdict in words. It may quote text from a page.
+type Explanation struct {
+	Title    string // such as "Metastable retry loop"
+	Summary  string // one or two plain sentences
+	Action   string // the first remedy in a few words; may be empty
+	Evidence []string
+	Actions  []remedy.Action // least harmful first, and ahead of the Remedies
+	Undos    []string        // commands for later, of the remedies in force
+	Remedies []string        // those that are no command, in the order to try them
+	Engines  []string        // those that a finding is about; none if it is about a pool of several as a whole
+}
+
+// A recipe is one finding in words.
+type recipe struct {
+	Entry
+	needs   []need
+	explain func(View) Explanation
+}
+
+// An Entry is a finding as the manual describes it.
+type Entry struct {
+	ID, Title string
+	Severity  string
+	Fires     string // when it fires
+	Needs     string // what data it needs
+	FooledBy  string
+	Do        string
+}
+
+var recipes = map[string]*recipe{}
+
+func init() {
+	for _, r := range []*recipe{
+		&stalled, &down, &slowdown, &restarted, &metastableLoop, &retryStorm, &overload, &tipping, &recovering, &saturated, &fragile,
+		&callsFailing, &shedding, &lateWork, &abandonedWork, &duplicateExecution, &kvPressure, &gatewayQueue, &imbalance, &heldUp,
+		&remedyHurting, &remedyNotEnough, &remedyApplied, &remedyWorking, &safeToUndo,
+	} {
+		recipes[r.ID] = r
+	}
+}
+
+// Manual describes every finding.
+func Manual() (entries []Entry) {
+	for _, id := range condition.IDs() {
+		entries = append(entries, recipes[id].Entry)
+	}
+	return entries
 }
 
 // Explain words one of the pool's findings.
-func (v View) Explain(id string) Explanation {
-	at := Rank(id)
-	if at < 0 {
-		return Explanation{Title: id}
+func (v View) Explain(f condition.Finding) Explanation {
+	r := recipes[f.ID]
+	if r == nil {
+		return Explanation{Title: f.ID}
 	}
-	e := table[at].explain(v)
-	e.Title = cmp.Or(e.Title, table[at].Title)
-	return v.withActions(id, v.onSide(id, e))
+	e := r.explain(v)
+	e.Title, e.Engines = cmp.Or(e.Title, r.Title), f.Engines
+	return v.onHotEngines(f, v.withActions(f.ID, v.onSide(f, e)))
 }
 
 func (v View) has(ids ...string) bool {
-	return slices.ContainsFunc(v.Found, func(id string) bool { return slices.Contains(ids, id) })
-}
-
-// hold is how long a change must last to be more than noise.
-func (v View) hold() time.Duration {
-	return max(time.Duration(tuning.Hold*float64(v.Judged)), v.Node.Interval)
-}
-
-// eased lowers a threshold while its finding holds.
-func (v View) eased(threshold float64) float64 {
-	if v.active {
-		return threshold * tuning.Release
-	}
-	return threshold
-}
-
-// severity is that of a finding about calls which get no answer.
-func (v View) severity() Severity {
-	if v.state >= Failing {
-		return Critical
-	}
-	return Warning
-}
-
-func (v View) source(target string) metrics.Source {
-	for i := range v.Node.Sources {
-		if v.Node.Sources[i].Target == target {
-			return v.Node.Sources[i]
-		}
-	}
-	return metrics.Source{}
+	return slices.ContainsFunc(v.Found, func(f condition.Finding) bool { return slices.Contains(ids, f.ID) })
 }

@@ -34,11 +34,8 @@ type Books struct {
 // NewBooks returns empty Books.
 func NewBooks(interval float64) Books {
 	nan := math.NaN()
-	return Books{Scale: NewScale(interval, nan, nan, nan), Samples: 1, Onset: Blank(), TroubledAt: nan}
+	return Books{Scale: NewScale(interval, nan, nan), Samples: 1, Onset: Blank(), TroubledAt: nan}
 }
-
-// Clock is for the latches at the latest entry.
-func (b *Books) Clock() stats.Clock { return b.Scale.Clock(b.Now()) }
 
 // Learnt reports whether enough calm is on record. It is not after a late start.
 func (b *Books) Learnt() bool { return b.Calm[Finishes] >= tuning.Few }

@@ -84,6 +84,7 @@ const (
 	InFlightArea
 	KVArea
 	OrphanArea
+	EngineArea
 
 	// Levels.
 

@@ -18,11 +18,11 @@ type Scale struct {
 	Horizon  float64 // that a pool's ledger keeps
 }
 
-// NewScale derives a Scale. All but the interval may be unknown; callLife is how long one call keeps retrying.
-func NewScale(interval, service, arrivalRate, callLife float64) Scale {
+// NewScale derives a Scale. All but the interval may be unknown.
+func NewScale(interval, service, arrivalRate float64) Scale {
 	s := Scale{Interval: interval, Service: stats.Clamp(stats.Or(service, tuning.AssumedService), 0.01, 3600)}
 	s.Window = max(tuning.Window*s.Service, tuning.ShortestWindow, 3*interval)
-	s.Horizon = stats.Most(tuning.Horizon*s.Window, 4*callLife)
+	s.Horizon = tuning.Horizon * s.Window
 
 	// Reported rates should be current, so they cover over a minute only if a
 	// minute holds too few answers or arrivals to mean anything.
@@ -36,11 +36,6 @@ func NewScale(interval, service, arrivalRate, callLife float64) Scale {
 
 // Half is half a window, but at least one interval.
 func (s Scale) Half() float64 { return max(s.Window/2, s.Interval) }
-
-// Clock is for the latches at the given time.
-func (s Scale) Clock(now float64) stats.Clock {
-	return stats.Clock{Now: now, Hold: max(s.Window*tuning.Hold, s.Interval)}
-}
 
 // Breaks reports whether a gap between readings is too long to average over.
 func (s Scale) Breaks(gap float64) bool { return gap > max(2*s.Window, 5*s.Interval) && s.Interval > 0 }

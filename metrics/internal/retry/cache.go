@@ -5,6 +5,7 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
+	"stormtop/metrics"
 	"stormtop/metrics/internal/ledger"
 )
 
@@ -45,7 +46,7 @@ func (c PrefixCache) Witness() Witness {
 	if latest := c.resent(&window, usual, others); latest.Low > share.Low {
 		share = latest
 	}
-	return Witness{Cache, share, func(from, to float64) float64 {
+	return Witness{metrics.ClientRetries, share, func(from, to float64) float64 {
 		// First come, first served: find when these arrivals left the queue.
 		starts := c.Between(c.When(ledger.Served, c.At(ledger.Offered, from)), c.When(ledger.Served, c.At(ledger.Offered, to)))
 		mark, _ := c.fingerprint(&starts)

@@ -7,23 +7,14 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
+	"stormtop/metrics"
+	"stormtop/metrics/books"
 	"stormtop/metrics/internal/ledger"
-)
-
-// A Source is a kind of witness.
-type Source uint8
-
-// The sources, in the order of their directness.
-const (
-	Proxy Source = iota + 1
-	Log
-	Hints
-	Cache
 )
 
 // A Witness is one way of seeing retries.
 type Witness struct {
-	Source Source
+	Source metrics.RetrySource
 	// Share is the part of recent attempts that repeat an earlier one. Its High
 	// is 1 if there are retries that this witness would miss.
 	Share stats.Estimate
@@ -38,20 +29,22 @@ type Evidence struct {
 	Witness      // the one to go by; its Source is zero if retries are not established
 	Visible bool // many retries would have shown
 
-	established stats.Latch
+	Sign stats.Sign
+
+	proved metrics.RetrySource // in this trouble, so that less is enough to go on believing it
 }
 
 // Combine weighs the witnesses, the most direct first. They may see the same
 // retries, so it never multiplies them: a later one counts only if it shows
 // plainly more than the first did among the same attempts, over the given
 // seconds. Any witness that sees all retries can rule them out.
-func (e *Evidence) Combine(clock stats.Clock, seconds float64, witnesses ...Witness) {
-	var best Witness
+func (e *Evidence) Combine(troubled bool, seconds float64, witnesses ...Witness) {
+	best := Witness{Share: stats.Absent()}
 	proven, ceiling := false, 1.0
 	for i, w := range witnesses {
 		ceiling = stats.Least(ceiling, w.Share.High)
 		proves := w.Share.Exceeds(stats.Exactly(tuning.Repeats))
-		if !proves && !(e.established.On && w.Share.Value > tuning.Repeats*tuning.Release && (w.Source == e.Source || i == 0)) {
+		if !proves && !(e.proved != 0 && w.Share.Value > tuning.Repeats*tuning.Release && (w.Source == e.proved || i == 0)) {
 			continue
 		}
 		explained := best.Share.Value
@@ -63,11 +56,8 @@ func (e *Evidence) Combine(clock stats.Clock, seconds float64, witnesses ...Witn
 		}
 		best, proven = w, proven || proves
 	}
-	switch {
-	case !e.established.Set(clock, proven, best.Source != 0):
-		e.Witness = Witness{Share: stats.Absent()}
-	case best.Source != 0:
-		e.Witness = best
+	if e.Witness, e.Sign = best, stats.SignOf(proven, best.Source != 0); best.Source != 0 || !troubled {
+		e.proved = best.Source
 	}
 	e.Visible = ceiling < tuning.Repeats/tuning.Release
 }
@@ -82,7 +72,7 @@ func ByProxy(now, seconds float64, count func(from, to float64) (executions, cal
 	executions, calls := count(now-seconds, now)
 	share := stats.Share(executions-calls, executions)
 	share.Low, share.High = min(share.Low, stats.Share(executions-calls-tuning.Strays, executions).Value), 1
-	return Witness{Proxy, share, func(from, to float64) float64 {
+	return Witness{metrics.ProxyRetries, share, func(from, to float64) float64 {
 		executions, calls := count(from, to)
 		return max(0, 1-stats.Ratio(calls, executions))
 	}, now}
@@ -103,9 +93,43 @@ func ByHints(b *ledger.Books, timeout, attempts float64) Witness {
 	if earlier := timedOut(b.Now() - (attempts-1)*timeout); earlier.Value < f.Value {
 		f.Value, f.Low = earlier.Value, earlier.Low
 	}
-	share := f.Map(func(f float64) float64 {
-		f = min(f, 0.999)
-		return 1 - (1-f)/(1-math.Pow(f, attempts))
-	})
-	return Witness{Hints, share, func(_, _ float64) float64 { return share.Value }, b.Now()}
+	share := f.Map(func(f float64) float64 { return 1 - 1/triesOf(f, attempts) })
+	return Witness{metrics.HintedRetries, share, func(_, _ float64) float64 { return share.Value }, b.Now()}
+}
+
+func triesOf(failing, attempts float64) float64 {
+	f := min(failing, 0.999)
+	return (1 - math.Pow(f, attempts)) / (1 - f)
+}
+
+// LastTries is the share of failed attempts that end their call, if a share of attempts fail
+// and a call makes so many at most: f^k calls are lost for every f + f^2 + … + f^k failures.
+func LastTries(failing, attempts float64) float64 {
+	return math.Pow(min(failing, 0.999), attempts-1) / triesOf(failing, attempts)
+}
+
+// ByLog gives the share of resends among a log's lines. Attempts that the engines ended beyond
+// the log's came by another way, and count as first tries. seesAll is whether
+// every caller's resends would show.
+func ByLog(l *books.Log, b *ledger.Books, seesAll bool) Witness {
+	var share stats.Estimate
+	// The short span shows a storm's start sooner.
+	for i, seconds := range [...]float64{b.Scale.Window, b.Scale.Half()} {
+		lines, engines := l.Last(seconds), b.Last(seconds)
+		all := stats.Most(lines.Count(ledger.Offered), engines.Ended()/b.Samples/tuning.Mismatch)
+		if s := stats.Share(lines.Count(ledger.Resent), all); i == 0 || share.Low <= tuning.Repeats && s.Low > share.Low {
+			share = s
+		}
+	}
+	// Resends trail the trouble by a timeout, and their lines by another.
+	if stay := l.Now() - l.ArrivedAt; !seesAll || l.ArrivedAt-stay < b.TroubledAt {
+		share.High = 1
+	}
+	return Witness{
+		Source: metrics.LoggedRetries, Share: share, Until: l.ArrivedAt,
+		Among: func(from, to float64) float64 {
+			lines := l.Arrivals(from, to)
+			return min(1, lines.Per(ledger.Resent, ledger.Offered))
+		},
+	}
 }

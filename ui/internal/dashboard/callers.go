@@ -14,7 +14,7 @@ type callerKey string
 func (f *frame) callersView(size view.Size) view.Text {
 	l, callers := &f.lists[callersScreen], f.pool.Callers
 	setRows(l, callers, func(c metrics.Caller) any { return callerKey(c.Name) })
-	doubts := slices.DeleteFunc(slices.Clone(f.pool.Blind), func(spot string) bool { return !strings.HasPrefix(spot, "Callers: ") })
+	doubts := slices.DeleteFunc(f.words.Blind(), func(spot string) bool { return !strings.HasPrefix(spot, "Callers: ") })
 	if len(callers) == 0 {
 		return emptyView(size, "No caller is seen.", append(doubts,
 			"Metrics do not say who sent a call. The proxy's access log does, and it shows the retries of SDKs, which look like new calls to every counter.",
@@ -30,7 +30,7 @@ func (f *frame) callersView(size view.Size) view.Text {
 		{title: "calls", width: 6}, {title: "attempts"}, {title: "exec/call"}, {title: fate}, {title: "refused"}, {title: "tries"}, {title: "timeout"},
 	}, len(callers), func(i int) []view.Text {
 		c, name := &callers[i], view.Plain
-		if c == f.pool.Culprit() && f.pool.Retries.Source == metrics.LoggedRetries {
+		if c.Name == f.words.Blamed {
 			name = lost
 		}
 		return []view.Text{

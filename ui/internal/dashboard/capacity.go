@@ -26,7 +26,7 @@ func (m *model) resurvey(msg tea.Msg) tea.Cmd {
 	if m.screen != capacityScreen || m.snapshot == nil || m.surveying {
 		return nil
 	}
-	pool, hints, at := m.newFrame().pool, m.snapshot.Hints, m.snapshot.Time
+	pool, hints, at := m.newFrame().words, m.snapshot.Hints, m.snapshot.Time
 	now, last := recipes.OutlinePlan(pool, hints, recipes.Goal{}), &m.survey
 	moved := func(a, b float64) bool { return metrics.Known(a) != metrics.Known(b) || math.Abs(a/b-1) > 0.1 }
 	outdated := moved(now.Capacity, last.Capacity) || moved(now.Calls, last.Calls) || moved(now.Timeout, last.Timeout) || now.Attempts != last.Attempts
@@ -45,7 +45,7 @@ func (f *frame) capacityView(size view.Size) view.Text {
 		return noEngineView(size)
 	}
 	width := min(size.W, proseWidth)
-	p := recipes.OutlinePlan(f.pool, f.snapshot.Hints, recipes.Goal{})
+	p := recipes.OutlinePlan(f.words, f.snapshot.Hints, recipes.Goal{})
 	lines := planLines(plan.Rows(p), width)
 	switch s := &f.survey; {
 	case s.Pool == f.pool.Name && s.Survey != nil:

@@ -13,7 +13,7 @@ const proseWidth = 110
 // detailsView gives each of the pool's findings, the headline first, without repeating what they share.
 func (f *frame) detailsView(size view.Size) view.Text {
 	width := min(size.W, proseWidth)
-	lines := explanation(size.W, f.headline)
+	lines := slices.Concat(explanation(size.W, f.headline), section("Incident", bullets(width, f.words.Account())))
 	said := slices.Concat(f.headline.Remedies, f.headline.Evidence)
 	given := f.headline.Actions
 	isSaid := func(text string) bool { return slices.Contains(said, text) }
@@ -26,7 +26,7 @@ func (f *frame) detailsView(size view.Size) view.Text {
 		lines = append(lines, view.Join(" · ", heading, view.Plain.Text(f.lasted(finding)), view.Plain.Text(string(finding.Confidence))))
 		lines = append(lines, explanation(size.W, e)...)
 	}
-	lines = append(lines, section("Cannot be seen", bullets(width, f.pool.Blind))...)
+	lines = append(lines, section("Cannot be seen", bullets(width, f.words.Blind()))...)
 	return f.lists[detailsScreen].textView(lines[:len(lines)-1])(size)
 }
 

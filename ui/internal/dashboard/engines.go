@@ -15,74 +15,36 @@ import (
 
 type engineKey struct{ pool, engine string }
 
-// An engineRow is an engine with what is needed to rank and describe it.
-type engineRow struct {
-	*metrics.Engine
-	pool   *metrics.Pool
-	source metrics.Source
-	blame  recipes.Finding // the worst that singles it out, if any
-}
+type engineRow struct{ recipes.Suspect }
 
-func (e engineRow) key() any { return engineKey{e.pool.Name, e.Name} }
+func (e engineRow) key() any { return engineKey{e.Pool.Name, e.Name} }
 
-func (e engineRow) subject() subject { return subject{history.Engine(e.pool, e.Engine), &e.Signals} }
+func (e engineRow) subject() subject { return subject{history.Engine(e.Pool, e.Engine), &e.Signals} }
 
 func (e engineRow) words() []string {
-	return []string{e.Name, e.pool.Name, ansi.Strip(string(e.state()))}
+	return []string{e.Name, e.Pool.Name, ansi.Strip(string(e.state()))}
 }
 
-// enginesOf lists the pools' engines, worst first: those that do not work, those that a finding names, then by their queues.
 func enginesOf(s *recipes.Snapshot, pools []metrics.Pool) (rows []engineRow) {
-	sources := make(map[string]metrics.Source, len(s.Sources))
-	for _, source := range s.Sources {
-		sources[source.Target] = source
+	for _, e := range s.Suspects(pools) {
+		rows = append(rows, engineRow{e})
 	}
-	blamed := map[engineKey]recipes.Finding{}
-	for _, finding := range slices.Backward(s.Findings) {
-		if finding.Severity > recipes.Info {
-			for _, name := range s.Explain(finding).Engines {
-				blamed[engineKey{finding.Pool, name}] = finding
-			}
-		}
-	}
-	for i := range pools {
-		for j := range pools[i].Engines {
-			engine := &pools[i].Engines[j]
-			row := engineRow{Engine: engine, pool: &pools[i], source: sources[engine.Target]}
-			if len(pools[i].Engines) > 1 {
-				row.blame = blamed[engineKey{pools[i].Name, engine.Name}]
-			}
-			rows = append(rows, row)
-		}
-	}
-	slices.SortStableFunc(rows, func(a, b engineRow) int {
-		if a.failing() != b.failing() {
-			if a.failing() {
-				return -1
-			}
-			return 1
-		}
-		return cmp.Or(cmp.Compare(b.blame.Severity, a.blame.Severity), cmp.Compare(b.Signals[metrics.QueueDepth], a.Signals[metrics.QueueDepth]), cmp.Compare(a.Name, b.Name))
-	})
 	return rows
 }
-
-// failing counts a stalled engine, since its frozen queue gauge does not show its trouble.
-func (e engineRow) failing() bool { return !healthy(e.source) || e.Silence.Stalled() }
 
 // state is an engine's condition in a word or two.
 func (e engineRow) state() view.Text {
 	switch {
-	case e.source.Problem.Kind != "":
-		return view.Red.Text(string(e.source.Problem.Kind))
-	case e.source.Stale:
+	case e.Source.Problem.Kind != "":
+		return view.Red.Text(string(e.Source.Problem.Kind))
+	case e.Source.Stale:
 		return view.Red.Text("no answer")
 	case e.Silence.Stalled():
 		return view.Red.Text("no tokens")
 	case e.Alternating:
 		return view.Yellow.Text("alternating")
-	case e.blame.ID != "":
-		return severityStyle(e.blame.Severity).Text(e.blame.ID)
+	case e.Blame.ID != "":
+		return severityStyle(e.Blame.Severity).Text(e.Blame.ID)
 	case e.Uptime > 0:
 		return view.Faint.Text("up " + uptime(e.Engine))
 	}

@@ -62,7 +62,7 @@ func (f *frame) eventTable(events []*history.Event, width int) table {
 		switch {
 		case e.Kind == history.NoteEvent:
 			style, lasted = view.Magenta, ""
-		case e.Kind == history.FindingEvent && len(f.snapshot.Pools) > 1:
+		case e.Kind != history.SourceEvent && len(f.snapshot.Pools) > 1:
 			text = e.About + ": " + text
 		}
 		if e.Sample > f.sample { // still to come

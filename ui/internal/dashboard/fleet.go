@@ -98,10 +98,10 @@ func (f *frame) fleetRows() (pools, rows []fleetRow) {
 		}, subject{history.Pool(pool), &pool.Signals}, view.Faint.Text(size)})
 	}
 	engines := enginesOf(f.snapshot, f.snapshot.Pools)
-	slices.SortStableFunc(engines, func(a, b engineRow) int { return cmp.Compare(severities[b.pool.Name], severities[a.pool.Name]) })
+	slices.SortStableFunc(engines, func(a, b engineRow) int { return cmp.Compare(severities[b.Pool.Name], severities[a.Pool.Name]) })
 	for _, engine := range engines {
-		if len(engine.pool.Engines) > 1 {
-			rows = append(rows, fleetRow{engine.key(), engine.Name, engine.state, engine.subject(), view.Faint.Text(engine.pool.Name)})
+		if len(engine.Pool.Engines) > 1 {
+			rows = append(rows, fleetRow{engine.key(), engine.Name, engine.state, engine.subject(), view.Faint.Text(engine.Pool.Name)})
 		}
 	}
 	return pools, rows

@@ -8,6 +8,7 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 	"stormtop/ui/internal/history"
 	"stormtop/ui/internal/view"
@@ -17,6 +18,7 @@ import (
 type frame struct {
 	*model
 	scope    *recipes.Snapshot // the snapshot, cut down to the pinned pool if there is one
+	words    words.View        // of pool
 	pool     *metrics.Pool     // the worst in scope; never nil
 	headline recipes.Explanation
 	subject  subject // the pool's
@@ -39,6 +41,7 @@ func (m *model) newFrame() *frame {
 	if len(f.scope.Pools) > 0 {
 		f.pool = &f.scope.Pools[0]
 	}
+	f.words = f.scope.View(f.pool)
 	f.headline = f.scope.Headline()
 	f.subject = subject{history.Pool(f.pool), &f.pool.Signals}
 	return f

@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"slices"
+
 	"stormtop/metrics"
 	"stormtop/ui/internal/view"
 )
@@ -50,9 +52,9 @@ func (f *frame) briefingView(size view.Size) view.Text {
 }
 
 func (f *frame) evidenceView(size view.Size) view.Text {
-	evidence := section("Evidence", bullets(size.W, f.headline.Evidence))
+	evidence := slices.Concat(section("Incident", bullets(size.W, f.words.Account())), section("Evidence", bullets(size.W, f.headline.Evidence)))
 	if len(evidence)+2 < size.H {
-		evidence = append(evidence, section("Cannot be seen", bullets(size.W, f.pool.Blind))...)
+		evidence = append(evidence, section("Cannot be seen", bullets(size.W, f.words.Blind()))...)
 	}
 	return abridged(evidence)(size)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 	"stormtop/ui/internal/history"
 	"stormtop/ui/internal/view"
@@ -53,8 +54,8 @@ func (f *frame) routes() []*metrics.RouteState {
 func describeRoute(r *metrics.RouteState, width int) []view.Text {
 	text := r.Product + " at " + sourceName(r.Target)
 	switch {
-	case r.Mismatch != "":
-		return view.Wrap(width, "", view.Yellow, text+" is not compared with the engines: "+r.Mismatch)
+	case r.Mismatch != 0:
+		return view.Wrap(width, "", view.Yellow, text+" is not compared with the engines: "+words.Mismatch(r.Mismatch))
 	case r.Pool == "":
 		return view.Wrap(width, "", view.Faint, text+". If this route leads to a model here, say so with --route "+r.Name+"=MODEL.")
 	}

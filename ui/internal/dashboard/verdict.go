@@ -54,7 +54,7 @@ func (f *frame) titleLine(width int, style view.Style) view.Text {
 		if len(f.snapshot.Pools) > 1 {
 			parts = append(parts, view.Bold.Text(finding.Pool))
 		}
-		parts = append(parts, view.Plain.Text(f.lasted(finding)), view.Plain.Text(string(finding.Confidence)), style.Text(finding.Severity.String()))
+		parts = append(parts, view.Plain.Text(f.lasted(f.dated(finding))), view.Plain.Text(string(finding.Confidence)), style.Text(finding.Severity.String()))
 	}
 	parts = append(parts, f.others()...)
 	room := width - title.Width() - 1
@@ -92,8 +92,16 @@ func (f *frame) others() (parts []view.Text) {
 // lesserFindings are the pool's, without the headline.
 func (f *frame) lesserFindings() []recipes.Finding {
 	return slices.DeleteFunc(slices.Clone(f.scope.Findings), func(finding recipes.Finding) bool {
-		return finding.Pool != f.pool.Name || finding == f.scope.Lead()
+		return finding.Pool != f.pool.Name || finding.ID == f.scope.Lead().ID
 	})
+}
+
+// dated gives the headline its incident's age, so that the clock runs on as one finding follows another.
+func (f *frame) dated(lead recipes.Finding) recipes.Finding {
+	if in := f.words.Incident; in.Open() && lead.Severity > recipes.Info {
+		lead.Since, lead.Earlier = in.Start, in.Earlier
+	}
+	return lead
 }
 
 func (f *frame) lasted(finding recipes.Finding) string {

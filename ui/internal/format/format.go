@@ -3,12 +3,14 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
 )
 
@@ -58,16 +60,7 @@ func Rate(v float64) string {
 
 // Share writes a part of one as a percentage. Only none is 0% and only all is 100%.
 func Share(v float64) string {
-	const rounding = 1e-4 // below this, a share is the noise of floating-point sums
-	switch {
-	case !metrics.Known(v):
-		return Unknown
-	case v > rounding && v < 0.005:
-		return "<1%"
-	case v >= 0.995 && v < 1-rounding:
-		return "99%"
-	}
-	return Count(100*v) + "%"
+	return cmp.Or(say.Percent(v), Unknown)
 }
 
 // Seconds writes a measured time: 52ms, 6.4s, 45s, 2m05s.

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"stormtop/recipes"
@@ -13,8 +15,9 @@ type EventKind uint8
 // The kinds of event.
 const (
 	FindingEvent EventKind = iota
-	SourceEvent            // a source gave no usable page
-	NoteEvent              // the user wrote a note
+	IncidentEvent
+	SourceEvent // a source gave no usable page
+	NoteEvent   // the user wrote a note
 )
 
 // An Event is something that began at one snapshot and may have ended since.
@@ -42,10 +45,11 @@ type eventKey struct {
 
 // A journal turns the states in successive snapshots into events.
 type journal struct {
-	limit  int
-	events []*Event // oldest first
-	active map[eventKey]*Event
-	turns  []Turn
+	limit     int
+	events    []*Event // oldest first
+	active    map[eventKey]*Event
+	incidents map[string]*Event // by ID, while a relapse could reopen them
+	turns     []Turn
 }
 
 func (j *journal) add(sample int, s *recipes.Snapshot) {
@@ -67,6 +71,7 @@ func (j *journal) add(sample int, s *recipes.Snapshot) {
 			})
 		}
 	}
+	j.addIncidents(sample, s)
 	for _, finding := range slices.Backward(s.Findings) {
 		observe(eventKey{FindingEvent, finding.ID, finding.Pool}, finding.Severity, func() (string, string) {
 			explanation := s.Explain(finding)
@@ -84,6 +89,31 @@ func (j *journal) add(sample int, s *recipes.Snapshot) {
 	j.active = still
 	j.addTurn(s)
 	j.trim()
+}
+
+// addIncidents keeps one event for each, as its pool's case tells it.
+func (j *journal) addIncidents(sample int, s *recipes.Snapshot) {
+	known := j.incidents
+	j.incidents = map[string]*Event{}
+	for i := range s.Pools {
+		in := s.Cases[s.Pools[i].Name].Incident
+		if in == nil || in.Main.Severity == recipes.Info {
+			continue
+		}
+		event := known[in.ID]
+		if event == nil {
+			event = &Event{Kind: IncidentEvent, Sample: sample, Start: in.Start, About: in.Pool, Title: "Incident"}
+			j.events = append(j.events, event)
+		}
+		if j.incidents[in.ID], event.Severity, event.End = event, in.Main.Severity, in.End; in.Open() {
+			event.End, event.Text = time.Time{}, strings.TrimPrefix(strings.Join(s.View(&s.Pools[i]).Account(), " "), "Incident ")
+		}
+	}
+	for id, event := range known {
+		if j.incidents[id] == nil {
+			event.End = cmp.Or(event.End, s.Time)
+		}
+	}
 }
 
 func (j *journal) addTurn(s *recipes.Snapshot) {

@@ -6,7 +6,7 @@ import (
 	"stormtop/ui/internal/format"
 )
 
-func (t *teller) tellCallers(in *recipes.Incident, level int) {
+func (t *teller) tellCallers(in *recipes.IncidentStory, level int) {
 	if len(in.Callers) == 0 {
 		return
 	}

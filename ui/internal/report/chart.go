@@ -80,7 +80,7 @@ var panels = []struct {
 	{"Tokens a second", 70, []metrics.Signal{metrics.OutputTokenRate}},
 }
 
-func episodeBands(in *recipes.Incident) []band {
+func episodeBands(in *recipes.IncidentStory) []band {
 	return mapped(in.Episodes, func(e recipes.Episode) band {
 		return band{recipes.Span{From: e.Since, To: e.Until}, e.ID, e.Title, e.Severity}
 	})
@@ -89,7 +89,7 @@ func episodeBands(in *recipes.Incident) []band {
 func (t *teller) poolBands(pool string) (bands []band) {
 	for i := range t.Incidents {
 		if in := &t.Incidents[i]; in.Pool == pool {
-			bands = append(bands, band{in.Span, "", fmt.Sprint(i + 1), in.Main.Severity})
+			bands = append(bands, band{in.Span(), "", fmt.Sprint(i + 1), in.Main.Severity})
 		}
 	}
 	return bands

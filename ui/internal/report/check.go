@@ -35,7 +35,7 @@ func CheckText(s *recipes.Snapshot) string {
 			continue
 		}
 		lines[0] = fmt.Sprintf("%s: %s (%s). %s", label, subject(words.Title, f.Pool), f.Confidence, words.Summary)
-		for _, evidence := range words.Evidence {
+		for _, evidence := range append(s.View(&s.Pools[0]).Account(), words.Evidence...) {
 			lines = append(lines, "  - "+evidence)
 		}
 		for i, s := range advice(words) {

@@ -9,34 +9,14 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 )
-
-// A pair is one pool in two stories. Either side may be nil.
-type pair struct{ before, after *recipes.PoolStory }
-
-// pairs matches pools by name. Lone pools match whatever their names, since a log names no model.
-func pairs(before, after *recipes.Story) (all []pair) {
-	for i := range before.Pools {
-		all = append(all, pair{before: &before.Pools[i]})
-	}
-	for i := range after.Pools {
-		pool := &after.Pools[i]
-		at := slices.IndexFunc(all[:len(before.Pools)], func(p pair) bool {
-			return p.before.Name == pool.Name || len(before.Pools) == 1 && len(after.Pools) == 1
-		})
-		if at < 0 {
-			at, all = len(all), append(all, pair{})
-		}
-		all[at].after = pool
-	}
-	return all
-}
 
 // Comparison writes two stories side by side as "md", "html" or "json", and otherwise as text.
 func Comparison(w io.Writer, before, after *recipes.Story, as string) error {
 	if as == "json" {
-		return writeJSON(w, object{"before": storyObject(before), "after": storyObject(after), "pools": mapped(pairs(before, after), pairObject)})
+		return writeJSON(w, object{"before": storyObject(before), "after": storyObject(after), "pools": mapped(recipes.Compare(before, after), pairObject)})
 	}
 	d := &document{Title: "Before and after"}
 	rows := [][]string{{""}, {"From"}, {"Lasted"}, {"Outcome"}}
@@ -46,26 +26,51 @@ func Comparison(w io.Writer, before, after *recipes.Story, as string) error {
 		}
 	}
 	d.table(rows)
-	for _, p := range pairs(before, after) {
-		d.heading(2, cmp.Or(p.after, p.before).Name)
-		if p.before == nil || p.after == nil {
+	for _, p := range recipes.Compare(before, after) {
+		d.heading(2, cmp.Or(p.After, p.Before).Name)
+		if p.Before == nil || p.After == nil {
 			d.paragraph("", "It is in only one of the two.")
 			continue
 		}
-		d.paragraph("Verdicts before", verdicts(p.before.Verdicts), p.before.Doubt)
-		d.paragraph("Verdicts after", verdicts(p.after.Verdicts), p.after.Doubt)
-		d.table(p.rows())
-		d.paragraph("Cost before", cost(p.before.Totals))
-		d.paragraph("Cost after", cost(p.after.Totals))
+		d.paragraph("Outcome", outcomes[p.Outcome])
+		d.table(incidentRows(p))
+		d.paragraph("Verdicts before", verdicts(p.Before.Verdicts), p.Before.Doubt)
+		d.paragraph("Verdicts after", verdicts(p.After.Verdicts), p.After.Doubt)
+		d.table(meanRows(p))
+		d.paragraph("Cost before", words.Cost(p.Before.Totals))
+		d.paragraph("Cost after", words.Cost(p.After.Totals))
 	}
 	d.paragraph("", "Figures are means over each period. A change is no proof of its cause: see first whether the load was alike.")
 	return d.write(w, as)
 }
 
-func (p pair) rows() [][]string {
+var outcomes = map[recipes.Outcome]string{
+	recipes.Better: "Callers fared better after.", recipes.Worse: "Callers fared worse after.", recipes.Alike: "Callers fared about the same.",
+	"": "Too little was seen to say whether callers fared better.",
+}
+
+// incidentRows sets the gravest incident of each side by side.
+func incidentRows(p recipes.Pair) [][]string {
+	rows := [][]string{{"Gravest incident"}, {"Finding"}, {"Cause"}, {"Lasted"}, {"Calls lost"}, {"Ending"}}
+	for i, in := range p.Gravest {
+		cells := []string{[]string{"Before", "After"}[i], "none", "", "", "", ""}
+		if in != nil {
+			cells = append(cells[:1], in.Explanation.Title, words.Cause(in.Cause), lasted(in), estimate(in.Cost(), in.Cost().Lost), string(in.Ending))
+		}
+		for row, cell := range cells {
+			rows[row] = append(rows[row], cell)
+		}
+	}
+	if p.Gravest == [2]*recipes.IncidentStory{} {
+		return nil
+	}
+	return rows
+}
+
+func meanRows(p recipes.Pair) [][]string {
 	rows := [][]string{{"Mean", "Before", "After", "Change"}}
 	for _, signal := range append(slices.Clone(compared), metrics.BatchSize, metrics.AnswerLength, metrics.StepTime) {
-		if a, b := p.before.Mean[signal], p.after.Mean[signal]; a > 0 || b > 0 {
+		if a, b := p.Before.Mean[signal], p.After.Mean[signal]; a > 0 || b > 0 {
 			rows = append(rows, []string{signal.Info().Label, format.Signal(signal, a), format.Signal(signal, b), relative(signal, a, b)})
 		}
 	}
@@ -85,12 +90,12 @@ func relative(signal metrics.Signal, before, after float64) string {
 	}
 }
 
-func pairObject(p pair) object {
-	o := object{"name": text(cmp.Or(p.after, p.before).Name), "change": nil}
-	if p.before != nil && p.after != nil {
+func pairObject(p recipes.Pair) object {
+	o := object{"name": text(cmp.Or(p.After, p.Before).Name), "change": nil, "outcome": optional(p.Outcome)}
+	if p.Before != nil && p.After != nil {
 		var change signals
 		for i := range change {
-			change[i] = p.after.Mean[i] - p.before.Mean[i]
+			change[i] = p.After.Mean[i] - p.Before.Mean[i]
 		}
 		o["change"] = change
 	}

@@ -6,6 +6,7 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 )
 
@@ -16,14 +17,14 @@ type event struct {
 }
 
 // surroundings is the incident and the calm on either side that its chart shows.
-func surroundings(in *recipes.Incident) recipes.Span {
+func surroundings(in *recipes.IncidentStory) recipes.Span {
 	if len(in.Chart) == 0 {
-		return in.Span
+		return in.Span()
 	}
 	return recipes.Span{From: in.Chart[0].From, To: in.Chart[len(in.Chart)-1].To}
 }
 
-func (t *teller) events(in *recipes.Incident) []event {
+func (t *teller) events(in *recipes.IncidentStory) []event {
 	events := t.marks(in)
 	for _, e := range in.Episodes {
 		switch {
@@ -35,7 +36,7 @@ func (t *teller) events(in *recipes.Incident) []event {
 		default:
 			events = append(events, event{at: e.Since, text: "Raised: " + e.Title})
 		}
-		if e.Until.Before(in.To) || ended(in) {
+		if e.Until.Before(in.End) || ended(in) {
 			events = append(events, event{at: e.Until, text: "Cleared: " + e.Title})
 		}
 	}
@@ -46,15 +47,15 @@ func (t *teller) events(in *recipes.Incident) []event {
 	return events
 }
 
-func (t *teller) marks(in *recipes.Incident) (events []event) {
+func (t *teller) marks(in *recipes.IncidentStory) (events []event) {
 	for i, c := range in.Triggers {
-		events = append(events, event{c.From, "Trigger: " + change(c), ""})
+		events = append(events, event{c.From, "Trigger: " + words.Change(c), ""})
 		if i == 0 {
 			events[0].label = "trigger"
 		}
 	}
-	if !in.TriggerPassed.IsZero() {
-		events = append(events, event{in.TriggerPassed, "The trigger passes", "trigger passes"})
+	if !in.TriggerPassed().IsZero() {
+		events = append(events, event{in.TriggerPassed(), "The trigger passes", "trigger passes"})
 	}
 	if in.Tipping != nil {
 		events = append(events, event{in.Tipping.Time, "Callers begin to time out", "timeouts begin"})

@@ -1,18 +1,22 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/incident"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 )
 
 // tellIncident adds one incident, with headings of the given level.
-func (t *teller) tellIncident(in *recipes.Incident, level int) {
-	t.paragraph("Summary", t.summary(in))
+func (t *teller) tellIncident(in *recipes.IncidentStory, level int) {
+	t.paragraph("Summary", t.summary(in), "Its id is "+in.ID+".")
 	// The summary has given the date.
 	defer func(dated bool) { t.dated = dated }(t.dated)
 	t.dated = t.crossesMidnight(surroundings(in))
@@ -23,10 +27,10 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 	t.paragraph("Trigger", t.trigger(in))
 	t.paragraph("Tipping point", t.tipping(in))
 	t.paragraph("What sustained it", fmt.Sprintf("%s (%s). As diagnosed at %s: \"%s\"",
-		in.Main.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
+		in.Explanation.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
 	t.list(in.Explanation.Evidence)
 	t.paragraph("How it ended", t.ending(in))
-	t.paragraph("Cost", cost(in.Totals), repeats(in), t.caveat(in))
+	t.paragraph("Cost", words.Cost(in.Cost()), repeats(in), caveat(in))
 	t.table(comparison(in))
 	t.tellCallers(in, level)
 
@@ -50,57 +54,55 @@ func (t *teller) tellIncident(in *recipes.Incident, level int) {
 	t.table(rows)
 }
 
-func (t *teller) summary(in *recipes.Incident) string {
+func (t *teller) summary(in *recipes.IncidentStory) string {
 	this := "This critical incident"
 	if in.Main.Severity < recipes.Critical {
 		this = "This warning-level incident"
 	}
-	began := this + " began at " + t.clock(in.From)
+	began := this + " began at " + t.clock(in.Start)
 	switch {
 	case in.Earlier:
-		began = this + " was already under way at " + t.clock(in.From)
+		began = this + " was already under way at " + t.clock(in.Start)
 	case len(in.Triggers) > 0:
-		began += ", when " + change(in.Triggers[0]) + ","
+		began += ", when " + words.Change(in.Triggers[0]) + ","
 	}
 	text := fmt.Sprintf("%s and lasted %s.", began, lasted(in))
-	if in.Length() == 0 {
+	if in.Span().Length() == 0 {
 		text = began + "."
 	}
-	if passed := in.TriggerPassed; !passed.IsZero() && in.To.After(passed) {
-		text += fmt.Sprintf(" The trigger had passed after about %s.", format.Duration(passed.Sub(in.From)))
+	if passed := in.TriggerPassed(); !passed.IsZero() && in.End.After(passed) {
+		text += fmt.Sprintf(" The trigger had passed after about %s.", format.Duration(passed.Sub(in.Start)))
 	}
-	if lost := in.Totals.LostCalls; lost.Sum >= 0.5 && lost.Coverage >= mostOfTheTime {
-		text += " It cost " + estimate(lost) + " calls"
-		if in.Totals.LostShare < 1 {
-			text += " (" + format.Share(in.Totals.LostShare) + ")"
-		}
-		text += "."
+	text = say.Join(text, say.Sentence("Cause: %s.", words.Cause(in.Cause)), say.Sentence("Culprit: %s.", say.Name(in.Culprit)))
+	if cost := in.Cost(); cost.Lost.Sum >= 0.5 && cost.Coverage(cost.Lost) >= words.MostOfTheTime {
+		share := cost.Lost.Of(cost.Calls)
+		text += " It cost " + estimate(cost, cost.Lost) + " calls" + say.If(share < 1, " ("+format.Share(share)+")") + "."
 	}
-	if in.Ending == recipes.Ongoing {
+	if in.Ending == incident.Ongoing {
 		text += " The period ends before it does."
 	}
 	return text
 }
 
-func lasted(in *recipes.Incident) string {
+func lasted(in *recipes.IncidentStory) string {
 	if in.Earlier || !ended(in) {
-		return "at least " + format.Duration(in.Length())
+		return "at least " + format.Duration(in.Span().Length())
 	}
-	return format.Duration(in.Length())
+	return format.Duration(in.Span().Length())
 }
 
-func ended(in *recipes.Incident) bool {
-	return in.Ending == recipes.Recovered || in.Ending == recipes.AfterRestart
+func ended(in *recipes.IncidentStory) bool {
+	return in.Ending == incident.Recovered || in.Ending == incident.AfterRestart
 }
 
-func (t *teller) baseline(in *recipes.Incident) string {
+func (t *teller) baseline(in *recipes.IncidentStory) string {
 	if in.Baseline == nil {
 		return "Unknown: no calm was seen before the incident."
 	}
 	return fmt.Sprintf("%s These are means over the %s before it.", load(&in.Baseline.Signals), format.Duration(in.Baseline.Length()))
 }
 
-func (t *teller) trigger(in *recipes.Incident) string {
+func (t *teller) trigger(in *recipes.IncidentStory) string {
 	first := in.Episodes[0]
 	switch {
 	case in.Earlier && t.From.Sub(t.Origin) > t.Interval:
@@ -112,48 +114,26 @@ func (t *teller) trigger(in *recipes.Incident) string {
 	case len(in.Triggers) == 0:
 		return fmt.Sprintf("No step in calls, lengths or engine speed came first. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
 	}
-	return strings.Join(mapped(in.Triggers, func(c recipes.Change) string {
-		end := "That lasted at least " + format.Duration(c.Length()) + "."
-		switch blurred := in.Blurred && (c.Factor == recipes.Demand || c.Factor == recipes.Attempts); {
+	return strings.Join(mapped(in.Triggers, func(c incident.Change) string {
+		end := "That lasted at least " + format.Duration(c.To.Sub(c.From)) + "."
+		switch blurred := in.Blurred && (c.Factor == metrics.MoreCalls || c.Factor == metrics.MoreAttempts); {
 		case blurred && c.Reverted:
 			end = "Clients' retries blur its end, but it had passed by about " + t.clock(c.To) + "."
 		case blurred:
 			end = "It was not seen to end, though clients' retries could hide that."
 		case c.Reverted:
-			end = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.Length()), t.clock(c.To))
+			end = fmt.Sprintf("That lasted %s, until about %s.", format.Duration(c.To.Sub(c.From)), t.clock(c.To))
 		}
-		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), change(c), end)
+		return fmt.Sprintf("At about %s, %s. %s", t.clock(c.From), words.Change(c), end)
 	}), " ")
 }
 
-var factors = map[recipes.Factor]struct {
-	name  string
-	write func(float64) string
-	unit  string
-}{
-	recipes.Demand:       {"calls", format.Rate, ""},
-	recipes.Attempts:     {"calls, counting any retries,", format.Rate, ""},
-	recipes.AnswerLength: {"the mean answer", format.Count, " tokens"},
-	recipes.PromptLength: {"the mean prompt", format.Count, " tokens"},
-	recipes.StepSlowdown: {"step time", format.Number, " times the usual"},
-	recipes.Refusing:     {"refusals", format.Rate, ""},
-	recipes.EngineCount:  {"the number of engines", format.Count, ""},
-}
-
-func change(c recipes.Change) string {
-	factor, verb := factors[c.Factor], "rose"
-	if c.After < c.Before {
-		verb = "fell"
-	}
-	return fmt.Sprintf("%s %s from %s to %s%s", factor.name, verb, factor.write(c.Before), factor.write(c.After), factor.unit)
-}
-
-func (t *teller) tipping(in *recipes.Incident) string {
+func (t *teller) tipping(in *recipes.IncidentStory) string {
 	var sentences []string
 	if tip := in.Tipping; tip != nil {
 		sentences = append(sentences, sentence(
 			fmt.Sprintf("at %s, %s in, requests began to outlast their callers' patience, with %s waiting",
-				t.clock(tip.Time), format.Duration(tip.Time.Sub(in.From)), format.Count(tip.Signals[metrics.TotalQueueDepth])),
+				t.clock(tip.Time), format.Duration(tip.Time.Sub(in.Start)), format.Count(tip.Signals[metrics.TotalQueueDepth])),
 		), sentence(phrase(&in.Sustained.Signals, metrics.CallerTimeout, "their timeout was %s")))
 	} else if in.Earlier {
 		sentences = append(sentences, "If there was one, it came before the first sample.")
@@ -166,10 +146,10 @@ func (t *teller) tipping(in *recipes.Incident) string {
 	return strings.Join(sentences, " ")
 }
 
-func (t *teller) ending(in *recipes.Incident) string {
-	at, final := t.clock(in.To), &in.Final.Signals
+func (t *teller) ending(in *recipes.IncidentStory) string {
+	at, final := t.clock(in.End), &in.Final.Signals
 	switch in.Ending {
-	case recipes.Ongoing:
+	case incident.Ongoing:
 		var clauses []string
 		if final[metrics.TotalQueueDepth] > 0 {
 			clauses = append(clauses, phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"))
@@ -178,34 +158,30 @@ func (t *teller) ending(in *recipes.Incident) string {
 			clauses = append(clauses, phrase(final, metrics.FailedShare, "%s of calls were failing"))
 		}
 		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(clauses...))
-	case recipes.OutOfSight:
+	case incident.OutOfSight:
 		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
-	case recipes.AfterRestart:
-		return fmt.Sprintf("It was over by %s, after an engine restarted.", at)
 	}
-	text := fmt.Sprintf("It was over by %s.", at)
-	switch {
-	case len(in.Relief) > 0:
-		return text + " What had changed: " + strings.Join(mapped(in.Relief, change), "; ") + "."
-	case !in.TriggerPassed.IsZero():
-		return text + " The trigger had passed, and nothing else was seen to change."
-	}
-	return text + " The data does not show why."
+	why := say.Join(
+		say.If(in.Ending == incident.AfterRestart, "An engine had restarted."),
+		say.Sentence("In force by then: %s.", strings.Join(in.Remedies, "; ")),
+		say.Sentence("What had changed: %s.", strings.Join(mapped(in.Relief, words.Change), "; ")))
+	return say.Join("It was over by "+at+".", cmp.Or(why, say.If(!in.TriggerPassed().IsZero(), "The trigger had passed, and nothing else was seen to change."), "The data does not show why."))
 }
 
-func repeats(in *recipes.Incident) string {
-	if !in.Repeated || in.Totals.RepeatedExecutions.Coverage < littleOfTheTime {
+func repeats(in *recipes.IncidentStory) string {
+	cost := in.Cost()
+	if !in.Repeated || cost.Coverage(cost.Repeats) < words.LittleOfTheTime {
 		return ""
 	}
-	return fmt.Sprintf("The engines took in %s repeats of earlier requests.", estimate(in.Totals.RepeatedExecutions))
+	return fmt.Sprintf("The engines ran %s~%s repeats of earlier requests.", say.If(cost.Coverage(cost.Repeats) < words.MostOfTheTime, "at least "), format.Count(cost.Repeats.Sum))
 }
 
 // caveat says in which direction the cost may be far off.
-func (t *teller) caveat(in *recipes.Incident) string {
-	switch {
-	case in.Peak != nil && t.Hints.ClientTimeout == 0 && !(in.Totals.LostShare > 0.01):
-		return "A caller who gives up without closing is not seen. If callers have a timeout, report again with --client-timeout."
-	case in.Totals.Inflated && in.Totals.LostCalls.Coverage >= littleOfTheTime:
+func caveat(in *recipes.IncidentStory) string {
+	switch cost := in.Cost(); {
+	case in.Peak != nil && cost.Coverage(cost.Lost) < words.MostOfTheTime:
+		return "A caller who gives up without closing is not seen. If callers have a timeout, report again with --client-timeout and --client-attempts, or with the access log."
+	case cost.Inflated():
 		return "A client's retry can look like a new call, so calls and losses may be far off. Take them from the clients' logs if you can."
 	}
 	return ""
@@ -218,7 +194,7 @@ var compared = []metrics.Signal{
 
 // comparison sets the main finding's signals between those before and at the end.
 // A trigger has a column of its own, since it may have passed before that finding came.
-func comparison(in *recipes.Incident) [][]string {
+func comparison(in *recipes.IncidentStory) [][]string {
 	before, trigger, shown := metrics.NoSignals(), metrics.NoSignals(), slices.Clone(compared)
 	if in.Baseline != nil {
 		before = in.Baseline.Signals
@@ -246,11 +222,11 @@ func comparison(in *recipes.Incident) [][]string {
 	return rows
 }
 
-var triggerSignals = map[recipes.Factor]metrics.Signal{
-	recipes.Demand: metrics.CallRate, recipes.Attempts: metrics.ArrivalRate, recipes.AnswerLength: metrics.AnswerLength, recipes.StepSlowdown: metrics.Slowdown,
+var triggerSignals = map[metrics.Factor]metrics.Signal{
+	metrics.MoreCalls: metrics.CallRate, metrics.MoreAttempts: metrics.ArrivalRate, metrics.LongerAnswers: metrics.AnswerLength, metrics.SlowerSteps: metrics.Slowdown,
 }
 
-func margins(in *recipes.Incident) (items []string) {
+func margins(in *recipes.IncidentStory) (items []string) {
 	m := in.Margins
 	if metrics.Known(m.TippingQueue) {
 		items = append(items, fmt.Sprintf("A cap on the queue. A request that arrives behind more than ~%s others is not answered in time.", format.Count(m.TippingQueue)))

@@ -7,21 +7,24 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/incident"
 	"stormtop/ui/internal/format"
 	"stormtop/ui/internal/plan"
 )
 
 // These types encode as the timeline does: unknown is null, times are UTC, text is cleaned.
 type (
-	number  float64
-	instant time.Time
-	text    string
-	signals metrics.Signals
+	number   float64
+	instant  time.Time
+	text     string
+	optional string // null if empty
+	signals  metrics.Signals
 )
 
-func (n number) MarshalJSON() ([]byte, error)  { return appendNumber(nil, float64(n)), nil }
-func (i instant) MarshalJSON() ([]byte, error) { return appendTime(nil, time.Time(i)), nil }
-func (t text) MarshalJSON() ([]byte, error)    { return appendString(nil, string(t)), nil }
+func (n number) MarshalJSON() ([]byte, error)   { return appendNumber(nil, float64(n)), nil }
+func (i instant) MarshalJSON() ([]byte, error)  { return appendTime(nil, time.Time(i)), nil }
+func (t text) MarshalJSON() ([]byte, error)     { return appendString(nil, string(t)), nil }
+func (o optional) MarshalJSON() ([]byte, error) { return appendOptional(nil, string(o)), nil }
 func (s signals) MarshalJSON() ([]byte, error) {
 	return appendSignals(nil, (*metrics.Signals)(&s)), nil
 }
@@ -76,19 +79,23 @@ func poolObject(pool recipes.PoolStory) object {
 	}
 }
 
-func (t *teller) incidentObject(in recipes.Incident) object {
-	return spanning(in.Span, object{
-		"pool":          text(in.Pool),
-		"verdict":       in.Main.ID,
-		"severity":      in.Main.Severity.String(),
-		"confidence":    in.Main.Confidence,
-		"summary":       text(t.summary(&in)),
-		"began_earlier": in.Earlier,
-		"baseline":      periodObject(in.Baseline),
-		"triggers":      mapped(in.Triggers, changeObject),
-		"tipping":       momentObject(in.Tipping),
-		"peak":          momentObject(in.Peak),
-		"sustained":     periodObject(&in.Sustained),
+func (t *teller) incidentObject(in recipes.IncidentStory) object {
+	return spanning(in.Span(), object{
+		"id":                text(in.ID),
+		"cause":             optional(in.Cause.String()),
+		"culprit":           optional(in.Culprit),
+		"remedies_in_force": texts(in.Remedies),
+		"pool":              text(in.Pool),
+		"verdict":           in.Main.ID,
+		"severity":          in.Main.Severity.String(),
+		"confidence":        in.Main.Confidence,
+		"summary":           text(t.summary(&in)),
+		"began_earlier":     in.Earlier,
+		"baseline":          periodObject(in.Baseline),
+		"triggers":          mapped(in.Triggers, changeObject),
+		"tipping":           momentObject(in.Tipping),
+		"peak":              momentObject(in.Peak),
+		"sustained":         periodObject(&in.Sustained),
 		"diagnosis": object{
 			"time": instant(in.ExplainedAt), "summary": text(in.Explanation.Summary),
 			"evidence": texts(in.Explanation.Evidence), "remedies": texts(mapped(advice(in.Explanation), step.line)),
@@ -99,7 +106,7 @@ func (t *teller) incidentObject(in recipes.Incident) object {
 		"callers": json.RawMessage(appendList(nil, in.Callers, appendCaller)),
 		"ending":  in.Ending,
 		"relief":  mapped(in.Relief, changeObject),
-		"totals":  totalsObject(in.Totals),
+		"totals":  totalsObject(in.Cost()),
 		"rerun":   plan.AnswerObject(in.Rerun),
 		"margins": object{
 			"engines": number(in.Margins.Engines), "engines_for_peak": number(in.Margins.EnginesForPeak),
@@ -122,15 +129,17 @@ func momentObject(m *recipes.Moment) object {
 	return object{"time": instant(m.Time), "signals": signals(m.Signals)}
 }
 
-func changeObject(c recipes.Change) object {
-	return spanning(c.Span, object{"factor": c.Factor, "before": number(c.Before), "after": number(c.After), "reverted": c.Reverted})
+func changeObject(c incident.Change) object {
+	return spanning(recipes.Span{From: c.From, To: c.To}, object{"factor": c.Factor.String(), "before": number(c.Before), "after": number(c.After), "reverted": c.Reverted})
 }
 
-func totalsObject(t recipes.Totals) object {
-	total := func(t recipes.Total) object { return object{"sum": number(t.Sum), "coverage": number(t.Coverage)} }
+func totalsObject(t metrics.Totals) object {
+	total := func(of metrics.Total) object {
+		return object{"sum": number(of.Sum), "coverage": number(t.Coverage(of))}
+	}
 	return object{
-		"calls": total(t.Calls), "lost_calls": total(t.LostCalls), "repeated_executions": total(t.RepeatedExecutions),
+		"calls": total(t.Calls), "lost_calls": total(t.Lost), "repeated_executions": total(t.Repeats),
 		"tokens": total(t.Tokens), "wasted_tokens": total(t.WastedTokens),
-		"lost_call_share": number(t.LostShare), "wasted_token_share": number(t.WastedShare), "calls_include_retries": t.Inflated,
+		"lost_call_share": number(t.Lost.Of(t.Calls)), "wasted_token_share": number(t.WastedTokens.Of(t.Tokens)), "calls_include_retries": t.Inflated(),
 	}
 }

@@ -23,14 +23,15 @@ func storyNamed(name string, signals metrics.Signals) *recipes.Story {
 		points = append(points, recipes.Point{Span: recipes.Span{From: at, To: at.Add(time.Second)}, Signals: signals})
 	}
 	episode := recipes.Episode{Finding: recipes.Finding{ID: "overload", Pool: name, Severity: recipes.Warning, Since: from}, Until: span.To, Title: "Overload"}
-	incident := recipes.Incident{
-		Span: span, Pool: name, Main: episode, Episodes: []recipes.Episode{episode}, Chart: points, FirstSign: name, Blind: []string{name},
+	incident := recipes.IncidentStory{
+		Incident: recipes.Incident{ID: name, Start: span.From, End: span.To, Pool: name, Culprit: name, Remedies: []string{name}, Main: episode.Finding},
+		Episodes: []recipes.Episode{episode}, Chart: points, FirstSign: name, Blind: []string{name},
 		Sustained: points[0], Final: recipes.Moment{Signals: signals},
-		Explanation: recipes.Explanation{Summary: name, Evidence: []string{name}, Remedies: []string{name}},
+		Explanation: recipes.Explanation{Title: "Overload", Summary: name, Evidence: []string{name}, Remedies: []string{name}},
 	}
 	pool := recipes.PoolStory{Name: name, Product: name, Mean: signals, Chart: points}
 	return &recipes.Story{
-		Span: span, Origin: from, Incidents: []recipes.Incident{incident, incident}, Pools: []recipes.PoolStory{pool, pool},
+		Span: span, Origin: from, Incidents: []recipes.IncidentStory{incident, incident}, Pools: []recipes.PoolStory{pool, pool},
 		Sources: []recipes.SourceStory{{Target: name, Problem: metrics.Problem{Kind: metrics.Rejected, Detail: name}}},
 		Notes:   []recipes.Note{{Time: from, Text: name}, {Time: from.Add(time.Hour), Text: name}},
 	}

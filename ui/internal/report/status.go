@@ -22,6 +22,9 @@ func StatusHTML(w io.Writer, s *recipes.Snapshot) error {
 	if s.Lead().ID == "" {
 		d.paragraph("", headline.Summary)
 	}
+	for i := range s.Pools {
+		d.paragraph("", s.View(&s.Pools[i]).Account()...)
+	}
 	for _, f := range s.Findings {
 		d.finding(f, s.Explain(f), f.ID == s.PoolVerdict(f.Pool))
 	}

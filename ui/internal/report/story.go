@@ -11,6 +11,7 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 )
 
@@ -58,7 +59,7 @@ func tell(story *recipes.Story, plans ...recipes.Plan) *document {
 		t.listIncidents()
 		for i := range story.Incidents {
 			in := &story.Incidents[i]
-			t.heading(2, fmt.Sprintf("%d. %s", i+1, subject(in.Main.Title, in.Pool)))
+			t.heading(2, fmt.Sprintf("%d. %s", i+1, subject(in.Explanation.Title, in.Pool)))
 			t.tellIncident(in, 3)
 		}
 	}
@@ -72,7 +73,7 @@ func tell(story *recipes.Story, plans ...recipes.Plan) *document {
 func (t *teller) title() string {
 	switch {
 	case len(t.Incidents) == 1:
-		return subject(t.Incidents[0].Main.Title, t.Incidents[0].Pool)
+		return subject(t.Incidents[0].Explanation.Title, t.Incidents[0].Pool)
 	case len(t.Incidents) > 1:
 		return fmt.Sprintf("%d incidents", len(t.Incidents)+t.OmittedIncidents)
 	case t.Inconclusive:
@@ -130,7 +131,7 @@ func (t *teller) listIncidents() {
 	for i := range t.Incidents {
 		in := &t.Incidents[i]
 		rows = append(rows, []string{
-			fmt.Sprint(i + 1), t.clock(in.From), lasted(in), in.Pool, in.Main.Title, estimate(in.Totals.LostCalls), string(in.Ending),
+			fmt.Sprint(i + 1), t.clock(in.Start), lasted(in), in.Pool, in.Explanation.Title, estimate(in.Cost(), in.Cost().Lost), string(in.Ending),
 		})
 	}
 	t.table(rows)
@@ -151,7 +152,7 @@ func (t *teller) tellPools() {
 		}
 		t.paragraph("Verdicts", verdicts(pool.Verdicts))
 		t.paragraph("On average", load(&pool.Mean))
-		t.paragraph("In all", cost(pool.Totals))
+		t.paragraph("In all", words.Cost(pool.Totals))
 		// A lone incident's own chart already shows all of a short story.
 		if len(t.Incidents) != 1 || t.Incidents[0].Pool != pool.Name || t.Length() > 10*time.Minute {
 			t.chart(pool.Chart, t.poolBands(pool.Name), t.noteMarks(t.Span))
@@ -173,7 +174,7 @@ func verdicts(held map[string]time.Duration) string {
 func (t *teller) tellNotes() {
 	var notes []string
 	for _, note := range t.Notes {
-		if !slices.ContainsFunc(t.Incidents, func(in recipes.Incident) bool { return within(surroundings(&in), note.Time) }) {
+		if !slices.ContainsFunc(t.Incidents, func(in recipes.IncidentStory) bool { return within(surroundings(&in), note.Time) }) {
 			notes = append(notes, t.clock(note.Time)+": "+note.Text)
 		}
 	}
@@ -244,5 +245,5 @@ func (t *teller) blindSpots() (spots []string) {
 	if !t.SawGPU {
 		spots = append(spots, "There is no GPU data, so clocks, power and throttling are unknown.")
 	}
-	return append(spots, "Metrics do not say who sent a call, or what was deployed. Figures marked ~ are estimates, and totals are summed from rates.")
+	return append(spots, "Metrics do not say who sent a call, or what was deployed. Figures marked ~ are estimates.")
 }

@@ -42,6 +42,7 @@ func appendFields(b []byte, s *recipes.Snapshot, doubt string) []byte {
 	b = appendNumber(append(b, `,"window_s":`...), worst.Window.Seconds())
 	b = appendString(append(b, `,"verdict":`...), verdict)
 	b = appendString(append(b, `,"summary":`...), summary)
+	b = appendIncident(append(b, `,"incident":`...), s.Cases[worst.Name].Incident)
 	b = appendList(append(b, `,"findings":`...), findings, appendFinding)
 	b = append(b, `,"signals":`...)
 	from := len(b)
@@ -62,6 +63,25 @@ func appendFields(b []byte, s *recipes.Snapshot, doubt string) []byte {
 	return appendStrings(append(b, `,"notes":`...), s.Notes)
 }
 
+func appendIncident(b []byte, in *recipes.Incident) []byte {
+	if !in.Open() {
+		return append(b, "null"...)
+	}
+	b = appendString(append(b, `{"id":`...), in.ID)
+	b = appendTime(append(b, `,"since":`...), in.Start)
+	b = appendOptional(append(b, `,"cause":`...), in.Cause.String())
+	b = strconv.AppendBool(append(b, `,"self_sustaining":`...), in.Loop)
+	b = appendOptional(append(b, `,"culprit":`...), in.Culprit)
+	return append(b, '}')
+}
+
+func appendOptional(b []byte, s string) []byte {
+	if s == "" {
+		return append(b, "null"...)
+	}
+	return appendString(b, s)
+}
+
 type explained struct {
 	recipes.Finding
 	recipes.Explanation
@@ -78,7 +98,7 @@ func appendFinding(b []byte, f *explained) []byte {
 	b = appendStrings(append(b, `,"evidence":`...), evidence(&f.Explanation))
 	b = appendStrings(append(b, `,"remedies":`...), f.Remedies)
 	b = appendList(append(b, `,"actions":`...), f.Actions, appendAction)
-	b = appendStrings(append(b, `,"engines":`...), f.Engines)
+	b = appendStrings(append(b, `,"engines":`...), f.Finding.Engines)
 	return append(b, '}')
 }
 

@@ -1,0 +1,125 @@
+package facts
+
+import (
+	"math"
+
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+	"stormtop/metrics"
+	"stormtop/metrics/internal/ledger"
+	"stormtop/metrics/model"
+)
+
+// A queue is the requests that a pool holds beyond those it has use for. Under a batch limit
+// they wait. Without one they join the batch and slow every step, which delays callers just as much.
+type queue struct {
+	excess   float64 // waiting, and running beyond the knee
+	since    float64 // when there was last none
+	standing float64 // seconds
+	settled  bool
+
+	// A batch job brings its whole backlog at once, where an overload builds one.
+	stepAt, step float64 // when that was, and the excess that it left; zero if this backlog came by none
+}
+
+func (p *pool) held(at float64) float64 {
+	return p.Books.At(ledger.Queued, at) + p.Books.At(ledger.Running, at)
+}
+
+// usual reports whether the pool holds no more than it does when calm.
+func (p *pool) usual() bool { return p.held(p.Books.Now()) <= p.Books.Calm.Held() }
+
+func (p *pool) measureQueue() {
+	b, q, now := &p.Books, &p.queue, p.Books.Now()
+	batch, stood := stats.Least(b.Level(ledger.Running), p.model.Sum((*model.Engine).Knee)), q.excess > 0
+	q.excess = b.Level(ledger.Queued) + stats.Or(b.Level(ledger.Running)-batch, 0)
+	if !stood || !(q.excess > 0) {
+		q.since, q.step = now, 0
+	}
+	if moment := 2 * b.Scale.Interval; moment <= b.Scale.Service && p.held(now)-p.held(now-moment) >= max(tuning.DeepQueue(batch), p.held(now)/2) {
+		q.stepAt, q.step = now, q.excess
+	} else if q.excess > 2*q.step {
+		q.step = 0
+	}
+	q.standing = now - q.since
+
+	// A burst that is gone within a service time is no backlog.
+	rise := p.held(now) - p.held(now-b.Scale.Service)
+	p.signs[metrics.Backlog] = stats.Estimate{Value: q.excess, Low: q.excess - max(0, rise)/2, High: q.excess}.Above(tuning.DeepQueue(batch))
+	attempts := p.attempts()
+	p.signs[metrics.Overrun] = stats.SignOf(attempts.Exceeds(p.model.Capacity), false).Unless(p.model.Capacity.Exceeds(attempts))
+	p.findTrend()
+}
+
+// findTrend compares what came with what left, over the shortest span that shows a difference.
+func (p *pool) findTrend() {
+	var grows, falls, falling, flat, flattish, lookedEnough bool
+	b, q, sc := &p.Books, &p.queue, p.Books.Scale
+	q.settled = false
+	for _, seconds := range [...]float64{min(max(sc.Service, 3*sc.Interval), sc.Window), sc.Half(), sc.Window, 2 * sc.Window} {
+		if !b.Troubled() && !(q.excess > 0) || grows || falls || flat {
+			break
+		}
+		if q.step > 0 {
+			seconds = min(seconds, b.Now()-q.stepAt)
+		}
+		span := b.Last(seconds)
+		change := span[ledger.Queued] + span[ledger.Running]
+		came := stats.Or(span.Count(ledger.Offered), span.Rate(ledger.RunningArea)*span[ledger.Seconds]/sc.Service+max(0, change))
+		in, out := stats.Count(came), stats.Count(max(0, came-change))
+		if seconds <= sc.Half() {
+			// Where requests are not counted, a deep queue may fall because its callers leave.
+			falling = change < 0 && (stats.Known(span[ledger.Offered]) || q.excess < tuning.DeepQueue(b.Level(ledger.Running)))
+		}
+		// Independent callers move the level by about the square root of their number.
+		if !lookedEnough && (came >= tuning.Few && seconds >= 3*sc.Interval || span[ledger.Seconds] >= 0.99*sc.Window) {
+			looks := span[ledger.Seconds] / sc.Interval / (tuning.Few / 2) // and a few looks can miss that
+			swing := b.Swing(seconds) / math.Sqrt(span[ledger.Offered]) / min(1, looks)
+			q.settled, lookedEnough = true, looks > 0.95
+			flat, flattish = swing <= 1.0/tuning.Z, flattish || swing <= 1/(tuning.Z*tuning.Release)
+		}
+		if seconds >= sc.Half() {
+			grows, falls = in.Exceeds(out) && !falling && !flat, out.Exceeds(in) && falling
+		}
+	}
+	if q.step > 0 { // the job is still calling, as a single burst would not be, and other traffic blurs its ceiling
+		since := b.Between(q.stepAt, b.Now())
+		calling := stats.Count(since.Count(ledger.Offered)).Exceeds(stats.Exactly(stats.Or(b.Calm.Rate(ledger.Arrived), 0) * since[ledger.Seconds]))
+		q.settled = since[ledger.Seconds] >= sc.Window || since[ledger.Seconds] >= sc.Half() && calling
+		flat = flat || calling && q.settled && !grows && !falls
+	} else if b.Learnt() { // a queue that we saw build needs no more watching
+		q.settled = true
+	}
+	p.signs[metrics.Growing] = stats.SignOf(grows, false).Unless(!grows)
+	p.signs[metrics.Draining] = stats.SignOf(falls, falling).Unless(grows || flat)
+	p.signs[metrics.Pinned] = stats.SignOf(flat, flattish).Unless(grows && !flattish)
+}
+
+// describeQueue says where the queue is, what it waits for, and how soon it will be too long.
+func (p *pool) describeQueue(out *metrics.Pool) {
+	s, q, sc := &out.Signals, &out.Queue, p.Books.Scale
+	depth, batch := s[metrics.TotalQueueDepth], s[metrics.BatchSize]
+	*q = metrics.Queue{Standing: stats.Duration(p.queue.standing), Settled: p.queue.settled, Growth: s[metrics.QueueGrowth], Usual: p.usual()}
+	if standing := p.queue.standing + sc.Interval; standing < out.Window.Seconds() {
+		q.Growth = depth / standing
+	}
+	// First come, first served: Q* = μ × (T − S), where μ is capacity, T the timeout, and S = batch / μ the time in a full batch.
+	q.Tipping = max(0, s[metrics.Capacity]*s[metrics.SamplesPerCall]*s[metrics.CallerTimeout]-out.GoodBatch)
+	left := stats.Ratio(q.Tipping-depth, q.Growth)
+	soon := left > 0 && left <= 3*sc.Window
+	out.Signs[metrics.Tipping] = stats.SignOf(p.shows(metrics.Growing) && p.shows(metrics.Overrun), true).Unless(!soon)
+
+	stood := p.shows(metrics.Backlog) || p.queue.standing >= sc.Half()
+	out.Signs[metrics.KVShort] = stats.SignOf(out.Limit == metrics.KVLimit && stood, out.Limit == metrics.KVLimit)
+	if inProxy := s[metrics.ProxyQueueDepth] * s[metrics.SamplesPerCall]; p.shows(metrics.Backlog) && inProxy > s[metrics.QueueDepth]/2 {
+		out.Signs[metrics.ProxyQueue] = stats.Exactly(inProxy).Above(batch)
+	}
+	busy, free := out.Extremes()
+	room := free.Waiting == 0 && (free.Running < busy.Running || free.KVUsage < busy.KVUsage/2)
+	deep := stats.Exactly(busy.Waiting + 0.5).Above(tuning.DeepQueue(busy.Running))
+	out.Signs[metrics.Uneven] = min(deep, stats.SignOf(room, free.Waiting < busy.Waiting*tuning.Release))
+	// A whole request and a tenth of the batch, since the two gauges lag differently.
+	if out.Window >= out.Judged/2 {
+		out.Signs[metrics.Orphaned] = stats.Exactly(s[metrics.Orphans]).Above(max(0.9, batch/10))
+	}
+}

@@ -1,0 +1,155 @@
+package words
+
+import (
+	"cmp"
+
+	"stormtop/internal/say"
+	"stormtop/metrics"
+)
+
+var metastableLoop = recipe{
+	Entry: Entry{
+		ID: "metastable-loop", Title: "Metastable retry loop", Severity: "critical",
+		Fires: "In a retry storm, first tries alone would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
+			"yet a third of them get no answer, and answers are not picking up. It waits one more timeout, unless the engine cannot even admit attempts as fast as they come.",
+		Needs: "What retry-storm needs, and a capacity, which needs the length of a complete answer: from a calm period or the engine's lifetime totals.",
+		FooledBy: "Answers that grew longer just as callers began to abandon them, which overstates capacity. A loop near its edge can still heal by luck. " +
+			"If clients retry without closing, the evidence is as old as the queue is long, and the finding comes that late unless you give the hints.",
+		Do: "Remove the retries or cap concurrency until the queue is short. More capacity is not needed, and a restart with the same traffic can tip again.",
+	},
+	needs: []need{needsQueue, needsTokens, needsRetryEvidence},
+	explain: func(v View) Explanation {
+		demand := v.Signals[metrics.CallRate] // as on the screen, unless one window's noise hides that it fits
+		if !(demand < 0.9*v.Capacity()) {
+			demand = v.Retries.Demand
+		}
+		return Explanation{
+			Summary: say.Join(
+				cmp.Or(say.Sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", say.Rate(demand), say.Rate(v.Capacity()), say.Rate(v.Attempts())),
+					"Retries alone keep the engine overloaded."),
+				v.failing(), v.culprit(),
+				"This is not healing by itself."),
+			Action: v.StormAction(),
+			Evidence: append(say.List(
+				v.retryEvidence(),
+				say.Sentence("First tries are %s of capacity, and have fitted for longer than a call keeps retrying.", say.Percent(demand/v.Capacity())),
+				cmp.Or(say.If(v.Signals[metrics.Goodput] == 0, "No call gets an answer in time."), say.Sentence("Only ~%s get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))),
+			), v.flowEvidence()...),
+			Remedies: v.ForStorm(),
+		}
+	},
+}
+
+var retryStorm = recipe{
+	Entry: Entry{
+		ID: "retry-storm", Title: "Retry storm", Severity: "critical",
+		Fires: "The engine is not keeping up, and each call runs at least 1.25 times, which is more than a retry budget allows.",
+		Needs: "One of: the page of the proxy that retries (confirmed); its access log (confirmed with the SDK's retry header, or else likely); prefix caching, which shows resent prompts (likely); " +
+			"or --client-timeout with --client-attempts (likely).",
+		FooledBy: "Many different prompts that repeat exactly and become more common in the middle of an overload. " +
+			"With no access log, it misses clients' retries if the cache evicts a prompt before it is resent, if retries go to another replica, or if they leave the queue before they start.",
+		Do: "Stop the retries and cap concurrency. If first tries alone exceed capacity, also shed or add replicas.",
+	},
+	needs: []need{needsQueue, needsRetryEvidence},
+	explain: func(v View) Explanation {
+		r := v.Retries
+		return Explanation{
+			Summary: say.Join(
+				v.culprit(),
+				cmp.Or(
+					say.Sentence("Retries multiply calls %s: %s arrive at an engine that can serve ~%s.", say.Times(r.Ratio), say.Rate(v.Attempts()), say.Rate(v.Capacity())),
+					say.Sentence("Retries multiply calls %s on a full engine.", say.Times(r.Ratio)),
+					"Retries multiply the load on a full engine."),
+				v.failing(), v.outlook()),
+			Action: v.StormAction(),
+			Evidence: append(say.List(v.retryEvidence(), say.If(r.Age > 0, say.Sentence(
+				"A resend shows only when it starts or, in a log, ends, so this describes calls that arrived about %s ago. --client-timeout with --client-attempts would bring it up to date.", say.Period(r.Age)))), v.flowEvidence()...),
+			Remedies: append(v.ForStorm(), say.List(say.If(r.Exceeds, v.Replicas(r.Demand)))...),
+		}
+	},
+}
+
+// outlook says whether the storm is a loop, as far as that is known.
+func (v View) outlook() string {
+	switch r := v.Retries; {
+	case v.Loop:
+		return ""
+	case r.Exceeds:
+		return say.Sentence("First tries alone (~%s) are too many.", say.Rate(r.Demand))
+	case v.Has[metrics.Fits]:
+		return say.Join("First tries would fit.", say.If(v.Signals[metrics.Goodput] > 0, say.Sentence("~%s still get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))))
+	}
+	return "Not known yet if it will heal."
+}
+
+var overload = recipe{
+	Entry: Entry{
+		ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail",
+		Fires: "The engine holds more requests than it has use for, by a whole batch and 10 to 30 requests, and they are neither draining nor pinned: they wait, or they only slow every step. " +
+			"Or delay has grown until a tenth of callers give up. Also when the API server's CPU holds requests up before the engine.",
+		Needs:    "The queue gauges. Naming the cause needs a calm period on record.",
+		FooledBy: "A batch job looks like overload for the half window that it takes to see that its queue is pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",
+		Do:       "Shed the excess with a concurrency cap, ease the named limit, or add replicas.",
+	},
+	needs: []need{needsQueue},
+	explain: func(v View) Explanation {
+		s := &v.Signals
+		if v.Limit == metrics.FrontendLimit {
+			return v.explainFrontend()
+		}
+		demand := v.Attempts()
+		action := cmp.Or(v.CapAction(), "shed calls") + cmp.Or(
+			say.If(v.Retries.Source == 0, say.Sentence(", or add %s engines", string(v.Side))), say.If(v.NeedsCapacity(), ", or add capacity"))
+		var uneven Explanation
+		if v.has(imbalance.ID) {
+			uneven = imbalance.explain(v)
+		}
+		return Explanation{
+			Summary: say.Join(
+				cmp.Or(uneven.Summary,
+					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
+					"The engine is not keeping up."),
+				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.Sentence("Cause: %s.", causes[v.Cause]),
+				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Retries cannot be seen here.")),
+			Action: cmp.Or(uneven.Action, action),
+			Evidence: append(v.flowEvidence(), say.List(
+				say.Sentence("The limit is %s.", string(v.Limit)),
+				say.Sentence("While calm, calls came at %s with prompts of %s tokens and answers of %s.", say.Rate(v.Load[metrics.MoreCalls].Calm), say.Whole(v.Load[metrics.LongerPrompts].Calm), say.Whole(v.Load[metrics.LongerAnswers].Calm)),
+				say.If(v.Retries.Source == 0 && v.Retries.Visible, "No sign of retries so far."),
+				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Whether clients retry cannot be seen. --client-timeout with --client-attempts would settle it."),
+			)...),
+			Remedies: say.List(v.Cap(), v.Replicas(s[metrics.CallRate]), v.EaseLimit(), v.QueueCap()),
+		}
+	},
+}
+
+// awaited is what a request that is held back by each limit waits for.
+var awaited = map[metrics.Limit]string{
+	metrics.SlotsLimit: "for a slot", metrics.KVLimit: "for KV cache", metrics.PrefillLimit: "for prefill", metrics.ProxyLimit: "in the proxy",
+}
+
+func (v View) queueSummary() string {
+	s := &v.Signals
+	switch {
+	case v.collapsed():
+		return say.Sentence("%s requests wait, and time out in prefill: the engine is working, for nobody.", say.Whole(s[metrics.TotalQueueDepth]))
+	case s[metrics.BatchSize] > v.GoodBatch && s[metrics.BatchSize] > s[metrics.TotalQueueDepth] && v.Limit != metrics.SlotsLimit:
+		return say.Sentence("%s run at once, so a token takes %s.", say.Whole(s[metrics.BatchSize]), say.Seconds(s[metrics.StepTime]))
+	case !(s[metrics.TotalQueueDepth] > 1):
+		return ""
+	}
+	return say.Whole(s[metrics.TotalQueueDepth]) + " requests wait" +
+		say.If(!(s[metrics.ProxyQueueDepth] > 0), say.Sentence(" ~%s", say.Seconds(s[metrics.QueueWait]))) +
+		say.Sentence(" %s", awaited[v.Limit]) +
+		say.If(v.Has[metrics.Growing] && s[metrics.QueueGrowth] > 0, say.Sentence(", growing %s", say.Rate(s[metrics.QueueGrowth]))) + "."
+}
+
+func (v View) explainFrontend() Explanation {
+	return Explanation{
+		Summary: say.Join("Requests are waiting before the engine, which has room.", say.Sentence("The API server uses %s of its one core.", say.Percent(v.Signals[metrics.FrontendCPU]))),
+		Action:  "add API server processes or CPU",
+		Evidence: append(say.List(say.Sentence("First tokens take %s, of which the queue and prefill explain %s.",
+			say.Seconds(v.Quantiles[metrics.FirstTokenTime].Mean), say.Seconds(v.Quantiles[metrics.QueueTime].Mean+v.Quantiles[metrics.PrefillTime].Mean))), v.flowEvidence()...),
+		Remedies: say.List(v.EaseLimit()),
+	}
+}
