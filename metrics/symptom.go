@@ -21,6 +21,7 @@ const (
 	TimingOut // many attempts are given up on
 	Crowded   // and load explains that
 	Failing   // many calls get no answer, whatever the cause
+	Hopeless  // a new call would wait longer than any caller is likely to
 	Refusing  // many attempts are turned away
 	Late      // answers finish after --client-timeout
 	Orphaned  // requests run for clients who have left

@@ -16,6 +16,9 @@ import (
 // simulate fills in what only a simulation can tell.
 func (p *Plan) simulate(profile *forecast.Profile, asked Goal) {
 	pool := forecast.NewPool(profile, forecast.Change{})
+	// The simulation reads more from the same steps than a verdict dares to, and an answer has one capacity.
+	p.Capacity = stats.Or(pool.Capacity().Value, p.Capacity)
+	p.Low, p.High, p.Headroom = min(p.Low, p.Capacity), max(p.High, p.Capacity), 1-p.Calls/p.Capacity
 	// A rate that is called safe must be so at the low end of every range. Where
 	// all requests are let in, few wait even when the engine is all but full.
 	if safe := min(p.Low, tuning.Busy*pool.Capacity().Low, pool.HighestRate(forecast.Target{Wait: p.MaxWait.Seconds()}).Low); safe > 0 {

@@ -35,7 +35,7 @@ func TestARemedyIsFollowedToItsUndo(t *testing.T) {
 			{125, "hurts chat; undo: cap it at 16", "max_requests='"},
 		},
 		// In these no switch is on record, and refusals show the cap.
-		"../cmd/stormtop/demo.storm":                              {{130, "cap it at", "use_retry=0'"}, {140, "wait", ""}, {168, "working", ""}, {190, "safe to undo", ""}},
+		"../cmd/stormtop/demo.storm":                              {{130, "cap it at", "use_retry=0'"}, {140, "wait", ""}, {168, "working", ""}, {185, "safe to undo", ""}},
 		incidents + "/other-scales/remedied-leaky-loop.jsonl.zst": {{170, "wait", ""}, {280, "wait", ""}, {305, "working", ""}},
 	} {
 		c := watch(metrics.Hints{}, assemble(readingsOf(t, path)))

@@ -1,54 +1,32 @@
 # Prometheus alert rules for `stormtop serve`. They assume the job name "stormtop".
 #
-# A finding has already held for a while when stormtop raises it, so critical
-# rules add no delay. `without (confidence)` keeps one alert going when a
-# finding goes from likely to confirmed. For the same reason the engines are
-# named in the summary: as labels, they would page again whenever they changed.
+# An alert is an incident, so it pages once however its findings change. Those
+# and the engines are in the summary, since a new label would page again.
 groups:
   - name: stormtop
     rules:
-      - alert: StormtopRetryLoop
-        expr: max without (confidence) (stormtop_finding{finding="metastable-loop"})
-        labels:
-          severity: critical
-        annotations:
-          summary: >-
-            {{ $labels.pool }} is in a metastable retry loop
-            {{- range $i, $e := printf "stormtop_finding_engine{instance=%q,pool=%q,finding=%q}" $labels.instance $labels.pool $labels.finding | query | sortByLabel "engine" }}
-            {{- if lt $i 5 }}{{ if $i }},{{ else }} on{{ end }} {{ $e | label "engine" }}{{ else if eq $i 5 }} and more{{ end }}
-            {{- end }}
-          description: >-
-            Retries alone keep the engine overloaded, and waiting is not fixing it.
-            Cut retries or cap concurrency. The settings are at http://{{ $labels.instance }}/status
-
-      # The loop explains the storm and the overload beneath it, so it pages alone.
+      # The gauge is 0 for a minute or so after the pool is well, so a relapse is the same alert.
       - alert: StormtopCritical
-        expr: |
-          max without (confidence) (stormtop_finding{severity="critical"})
-            unless ignoring (finding, severity, confidence) stormtop_finding{finding="metastable-loop"}
-        labels:
-          severity: critical
+        expr: stormtop_incident{severity="critical"}
         annotations:
           summary: >-
-            {{ $labels.pool }}: {{ $labels.finding }}
-            {{- range $i, $e := printf "stormtop_finding_engine{instance=%q,pool=%q,finding=%q}" $labels.instance $labels.pool $labels.finding | query | sortByLabel "engine" }}
+            {{ $labels.pool }}:
+            {{- range printf "stormtop_verdict{instance=%q,pool=%q}" $labels.instance $labels.pool | query }} {{ . | label "verdict" }}
+            {{- range $i, $e := printf "stormtop_finding_engine{instance=%q,pool=%q,finding=%q}" $labels.instance $labels.pool (. | label "verdict") | query | sortByLabel "engine" }}
             {{- if lt $i 5 }}{{ if $i }},{{ else }} on{{ end }} {{ $e | label "engine" }}{{ else if eq $i 5 }} and more{{ end }}
-            {{- end }}
+            {{- end }}{{ end }}
           description: "Evidence and remedies are at http://{{ $labels.instance }}/status"
 
       - alert: StormtopWarning
-        expr: |
-          max without (confidence) (stormtop_finding{severity="warning"})
-            unless ignoring (finding, severity, confidence) stormtop_finding{severity="critical"}
-        for: 2m
-        labels:
-          severity: warning
+        expr: stormtop_incident{severity="warning"}
+        for: 3m
         annotations:
           summary: >-
-            {{ $labels.pool }}: {{ $labels.finding }}
-            {{- range $i, $e := printf "stormtop_finding_engine{instance=%q,pool=%q,finding=%q}" $labels.instance $labels.pool $labels.finding | query | sortByLabel "engine" }}
+            {{ $labels.pool }}:
+            {{- range printf "stormtop_verdict{instance=%q,pool=%q}" $labels.instance $labels.pool | query }} {{ . | label "verdict" }}
+            {{- range $i, $e := printf "stormtop_finding_engine{instance=%q,pool=%q,finding=%q}" $labels.instance $labels.pool (. | label "verdict") | query | sortByLabel "engine" }}
             {{- if lt $i 5 }}{{ if $i }},{{ else }} on{{ end }} {{ $e | label "engine" }}{{ else if eq $i 5 }} and more{{ end }}
-            {{- end }}
+            {{- end }}{{ end }}
           description: "Evidence and remedies are at http://{{ $labels.instance }}/status"
 
       # The finding is brief, so it cannot wait out a `for`.

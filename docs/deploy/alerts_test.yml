@@ -3,61 +3,70 @@ rule_files: [alerts.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: a loop pages once, and does not hide another pool
+  - name: an incident is one alert as its findings change, and does not hide another pool
     interval: 1m
     input_series:
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="metastable-loop",severity="critical",confidence="confirmed"}
-        values: 1x4 stale
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="retry-storm",severity="critical",confidence="confirmed"}
-        values: 1x4 stale
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="late-work",severity="warning",confidence="likely"}
-        values: 1x4 stale
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="code",finding="down",severity="critical",confidence="confirmed"}
-        values: 1x4 stale
-      - series: stormtop_finding_engine{job="stormtop",instance="gpu1:9858",pool="chat",finding="metastable-loop",engine="chat-7"}
-        values: 1x4 stale
+      - series: stormtop_incident{job="stormtop",instance="gpu1:9858",pool="chat",incident="chat-1",severity="critical"}
+        values: 1 1 1 0 stale
+      - series: stormtop_verdict{job="stormtop",instance="gpu1:9858",pool="chat",verdict="retry-storm"}
+        values: 1 stale
+      - series: stormtop_verdict{job="stormtop",instance="gpu1:9858",pool="chat",verdict="metastable-loop"}
+        values: _ 1 1 stale
+      - series: stormtop_verdict{job="stormtop",instance="gpu1:9858",pool="chat",verdict="healthy"}
+        values: _ _ _ 1
+      - series: stormtop_incident{job="stormtop",instance="gpu1:9858",pool="code",incident="code-1",severity="critical"}
+        values: 1 stale
+      - series: stormtop_verdict{job="stormtop",instance="gpu1:9858",pool="code",verdict="down"}
+        values: 1 stale
       - series: stormtop_finding_engine{job="stormtop",instance="gpu1:9858",pool="code",finding="down",engine="code-2"}
-        values: 1x4 stale
+        values: 1 stale
       - series: stormtop_finding_engine{job="stormtop",instance="gpu1:9858",pool="code",finding="down",engine="code-1"}
-        values: 1x4 stale
+        values: 1 stale
     alert_rule_test:
-      - eval_time: 4m
-        alertname: StormtopRetryLoop
-        exp_alerts:
-          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, finding: metastable-loop, severity: critical}
-            exp_annotations:
-              summary: "chat is in a metastable retry loop on chat-7"
-              description: "Retries alone keep the engine overloaded, and waiting is not fixing it. Cut retries or cap concurrency. The settings are at http://gpu1:9858/status"
-      - eval_time: 4m
+      - eval_time: 0m
         alertname: StormtopCritical
         exp_alerts:
-          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: code, finding: down, severity: critical}
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, incident: chat-1, severity: critical}
+            exp_annotations:
+              summary: "chat: retry-storm"
+              description: "Evidence and remedies are at http://gpu1:9858/status"
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: code, incident: code-1, severity: critical}
             exp_annotations:
               summary: "code: down on code-1, code-2"
               description: "Evidence and remedies are at http://gpu1:9858/status"
-      - {eval_time: 4m, alertname: StormtopWarning, exp_alerts: []}
-      - {eval_time: 5m, alertname: StormtopRetryLoop, exp_alerts: []}
-      - {eval_time: 5m, alertname: StormtopCritical, exp_alerts: []}
+      - eval_time: 2m
+        alertname: StormtopCritical
+        exp_alerts:
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, incident: chat-1, severity: critical}
+            exp_annotations:
+              summary: "chat: metastable-loop"
+              description: "Evidence and remedies are at http://gpu1:9858/status"
+      - eval_time: 3m
+        alertname: StormtopCritical
+        exp_alerts:
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, incident: chat-1, severity: critical}
+            exp_annotations:
+              summary: "chat: healthy"
+              description: "Evidence and remedies are at http://gpu1:9858/status"
+      - {eval_time: 4m, alertname: StormtopCritical, exp_alerts: []}
 
-  - name: a warning must last, whatever its confidence
+  - name: a warning must last
     interval: 1m
     input_series:
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="overload",severity="warning",confidence="likely"}
-        values: 1 1 stale
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="overload",severity="warning",confidence="confirmed"}
-        values: _ _ 1 1
-      - series: stormtop_finding{job="stormtop",instance="gpu1:9858",pool="chat",finding="saturated",severity="info",confidence="confirmed"}
+      - series: stormtop_incident{job="stormtop",instance="gpu1:9858",pool="chat",incident="chat-1",severity="warning"}
+        values: 1x3
+      - series: stormtop_verdict{job="stormtop",instance="gpu1:9858",pool="chat",verdict="overload"}
         values: 1x3
     alert_rule_test:
-      - {eval_time: 1m, alertname: StormtopWarning, exp_alerts: []}
-      - eval_time: 2m
+      - {eval_time: 2m, alertname: StormtopWarning, exp_alerts: []}
+      - eval_time: 3m
         alertname: StormtopWarning
         exp_alerts:
-          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, finding: overload, severity: warning}
+          - exp_labels: {job: stormtop, instance: "gpu1:9858", pool: chat, incident: chat-1, severity: warning}
             exp_annotations:
               summary: "chat: overload"
               description: "Evidence and remedies are at http://gpu1:9858/status"
-      - {eval_time: 2m, alertname: StormtopCritical, exp_alerts: []}
+      - {eval_time: 3m, alertname: StormtopCritical, exp_alerts: []}
 
   - name: a brief restart is reported
     interval: 1m

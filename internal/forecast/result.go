@@ -11,8 +11,6 @@ import (
 const (
 	// Watched is the seconds from a change over which failures are counted. Healing is told from the last fifth.
 	Watched = 100
-	// LongWait is the seconds in a queue that no caller would call fine, whatever its timeout.
-	LongWait = 60
 	// tail is the share of runs beyond each end of a range, which thus holds the truth four times in five.
 	tail = 0.1
 	// fullEffort is the attempts that one result may simulate, about a tenth of a second.
@@ -129,7 +127,7 @@ func (s Scenario) watched() float64 {
 
 // settled is when the retries of the surge's own calls, and of those that they delayed, have run out.
 func (s Scenario) settled() float64 {
-	return max(s.watched(), max(s.Surge.Seconds, s.From)+2*s.life())
+	return max(s.watched(), s.Surge.Seconds+2*s.life())
 }
 
 func (s Scenario) end() float64 { return max(s.watched()+s.life(), s.settled()+s.Timeout) }
@@ -152,7 +150,7 @@ func (m *model) try(s Scenario, seed int) ending {
 	switch capacity, well := m.capacity(), calm || spans[2].well(); {
 	case s.Rate >= capacity:
 		e.outcome = Overloaded
-	case well && max(e.failedShare, spans[3].failedShare()) < tuning.Failing && e.longestWait < LongWait:
+	case well && max(e.failedShare, spans[3].failedShare()) < tuning.Failing && e.longestWait < tuning.LongWait:
 		e.outcome = Fine
 	case well:
 	case patient && s.Rate*float64(s.Attempts) >= capacity && s.Attempts > 1:

@@ -35,7 +35,6 @@ type Callers struct {
 type Guard struct {
 	Cap    float64 // calls in flight, over the pool; the rest are refused, and may be retried
 	Budget float64 // the share of attempts in flight that may be retries, as Envoy counts it
-	From   float64 // when they are set, if that is after time zero
 }
 
 // backoff is the seconds before a retry: the first of the OpenAI SDKs'. It moves the results little.
@@ -110,12 +109,12 @@ func (r *run) calmAgain(now float64) bool {
 	if now < 0 {
 		r.usual = max(r.usual, r.open)
 	}
-	return now > max(first.to, r.From) && first.answers+first.lost == first.calls &&
+	return now > first.to && first.answers+first.lost == first.calls &&
 		r.open <= r.usual && r.retries <= tuning.Noticeable*r.open && r.spans[min(1, len(r.spans)-1)].well()
 }
 
 // warmUp is the seconds in which an empty engine forgets that it was.
-func (m *model) warmUp() float64 { return max(30, tuning.Window*m.service()) }
+func (m *model) warmUp() float64 { return max(30, tuning.Settling*m.service()) }
 
 // callAfter draws the next arrival. Waits have no memory, so one that crosses a change of rate starts again there.
 func (r *run) callAfter(t float64) float64 {
@@ -169,11 +168,10 @@ func (r *run) begin(t float64) {
 }
 
 func (r *run) send(attempt *request) {
-	guarded := r.From == 0 || attempt.sent >= r.From
 	switch {
-	case guarded && r.Budget > 0 && attempt.try > 1 && r.retries >= max(1, r.Budget*r.open):
+	case r.Budget > 0 && attempt.try > 1 && r.retries >= max(1, r.Budget*r.open):
 		r.lose(attempt.call)
-	case guarded && r.Cap > 0 && r.open >= r.Cap*r.engine.share:
+	case r.Cap > 0 && r.open >= r.Cap*r.engine.share:
 		r.retry(attempt, attempt.sent)
 	default:
 		attempt.open, r.open, r.retries = true, r.open+1, r.retries+float64(min(1, attempt.try-1))

@@ -25,12 +25,13 @@ const (
 
 // Time.
 const (
-	// Window is in service times. Seven turns of a batch of 16 are about 100
-	// requests, a sampling error of 10%.
-	Window = 7
+	// Window is in requests, for a sampling error of 10%.
+	Window = 100
+	// Settling is in service times. Seven turns of a batch of 16 are as many requests.
+	Settling = 7
 	// ShortestWindow is in seconds. Less sees only bursts of clients and the garbage collector.
 	ShortestWindow = 10
-	// Horizon is the windows that a pool's ledger keeps.
+	// Horizon is the settling times that a pool's ledger keeps.
 	Horizon = 15
 	// AssumedService stands in, in seconds, until a request has finished.
 	AssumedService = 3
@@ -75,6 +76,8 @@ const (
 	// share that must be. Users' patience spreads far wider.
 	SameAge = 1.25
 	Most    = 0.8
+	// LongWait is the seconds in a queue that no caller would call fine, whatever its timeout.
+	LongWait = 60
 	// Delayed is the stay, in service times, beyond which load explains why callers leave.
 	Delayed = 1.5
 	// Heavy is the most that abandoned requests are taken to have used, in means. The long ones time out.

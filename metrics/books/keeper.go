@@ -159,7 +159,7 @@ func (k *Keeper) takeRoutes(s *Source, r *metrics.Reading, now float64) {
 
 func (k *Keeper) scaleOf(p *Pool) ledger.Scale {
 	if p == nil || p.Books.Scale.Interval != k.interval && p.Books.Len() == 0 {
-		return ledger.NewScale(k.interval, metrics.Unknown(), metrics.Unknown())
+		return ledger.NewScale(k.interval, metrics.Unknown(), ledger.Blank())
 	}
 	sc := p.Books.Scale
 	sc.Interval = k.interval

@@ -121,7 +121,7 @@ func (p *Pool) enter(interval float64) {
 	entry[ledger.Served] = b.Total(ledger.Offered) + entry[ledger.Offered] - entry[ledger.Queued] - b.Total(ledger.Served)
 	p.proxyQueue = proxyQueue
 
-	b.Scale = ledger.NewScale(interval, b.ServiceTime(), recent.Rate(ledger.Arrived))
+	b.Scale = ledger.NewScale(interval, b.ServiceTime(), recent)
 	b.Add(now, &entry, b.Scale.Horizon, poolLines)
 	p.Entry = entry
 }

@@ -46,6 +46,7 @@ func (p *pool) measureQueue() {
 	// A burst that is gone within a service time is no backlog.
 	rise := p.held(now) - p.held(now-b.Scale.Service)
 	p.signs[metrics.Backlog] = stats.Estimate{Value: q.excess, Low: q.excess - max(0, rise)/2, High: q.excess}.Above(tuning.DeepQueue(batch))
+	p.signs[metrics.Hopeless] = stats.Exactly(q.excess / b.Samples).Over(p.model.Capacity).Above(max(tuning.LongWait, b.Scale.Settling))
 	attempts := p.attempts()
 	p.signs[metrics.Overrun] = stats.SignOf(attempts.Exceeds(p.model.Capacity), false).Unless(p.model.Capacity.Exceeds(attempts))
 	p.findTrend()

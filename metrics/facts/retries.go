@@ -128,6 +128,14 @@ func (p *pool) weighStorm() {
 		storm.Log = p.Log
 	}
 	r.demand, r.exceeds, p.signs[metrics.Fits] = storm.Weigh()
+	// Attempts that stay open are logged a whole queue later. If that has only grown since, today's fare no better.
+	if storm.Log != nil && b.Now()-r.Until > timeout+b.Scale.Half() && p.held(b.Now()) >= p.held(r.Until) && p.signs[metrics.Fits] < stats.Proven {
+		lines := p.Log.Last(b.Scale.Window)
+		storm.Log, storm.Witness = nil, retry.Steady(stats.Share(lines[ledger.Attempts]-lines[ledger.Successes], lines[ledger.Attempts]), p.mostTries(), b.Now())
+		if demand, _, fits := storm.Weigh(); fits > p.signs[metrics.Fits] {
+			r.demand, r.exceeds, p.signs[metrics.Fits] = demand, false, fits
+		}
+	}
 
 	w := p.Paired(b.Scale.Window)
 	inTime := stats.Count(p.answered(&w)).Scale(stats.Ratio(1, w.Engine[ledger.Seconds]))

@@ -78,13 +78,13 @@ func (e *Engine) observe(hints metrics.Hints, heldBack bool) {
 	e.plateau.observe(entry)
 
 	s := e.sampleOf(entry, before)
-	memory := min(max(sc.Window*tuning.Hold, sc.Interval), max(tuning.LongestPause, 3*sc.Interval))
+	memory := min(max(sc.Settling*tuning.Hold, sc.Interval), max(tuning.LongestPause, 3*sc.Interval))
 	keep := math.Exp(-seconds / memory)
 	e.recent.add(s, keep)
 	if full && s.busy > 0 && entry.Any(ledger.Abandoned) < tuning.Failing*entry.Any(ledger.Finishes)+1 {
-		e.full.add(s, math.Exp(-seconds/sc.Window))
+		e.full.add(s, math.Exp(-seconds/sc.Settling))
 		e.fullFor += seconds
-	} else if e.fullFor = max(0, min(e.fullFor, sc.Window)-seconds); e.fullFor == 0 {
+	} else if e.fullFor = max(0, min(e.fullFor, sc.Settling)-seconds); e.fullFor == 0 {
 		e.full = sample{}
 	}
 

@@ -30,7 +30,7 @@ func (m *Mix) update(b *ledger.Books, spread spreads) {
 	window, repeated := b.Last(b.Scale.Window), b.Troubled()
 	censored := repeated && window.Any(ledger.Abandoned) > tuning.Strays
 	since := b.Now() - b.CalmSince // an earlier trouble is no part of the present
-	seen := b.Last(min(3*b.Scale.Window, since))
+	seen := b.Last(min(3*b.Scale.Settling, since))
 	usual := mixOf(&b.Calm, spread, 0)
 	if !b.Learnt() {
 		usual = lifetimeMix(b, &seen, spread)

@@ -22,7 +22,7 @@ var table = []view{
 	{"metastable-loop", when(Critical, func(v *View) bool { return v.Loop }), (*View).RetryConfidence, hot},
 	{"down", when(Critical, func(v *View) bool { return v.State == Down }), (*View).downConfidence, where(IsDown)},
 	{"retry-storm", when(Critical, func(v *View) bool { return v.Storm }), (*View).RetryConfidence, hot},
-	{"overload", ifFailing(func(v *View) bool { return v.Overloaded }), nil, hot},
+	{"overload", (*View).overload, nil, hot},
 	{"shedding", ifFailing(func(v *View) bool { return v.refusing() && v.State < Stalled }), nil, nil},
 	{"late-work", (*View).lateWork, likely, hot},
 	{"calls-failing", when(Critical, func(v *View) bool {
@@ -119,6 +119,12 @@ func has(s metrics.Symptom) func(*View) bool { return func(v *View) bool { retur
 func likely(*View) Confidence { return Likely }
 
 func (v *View) refusing() bool { return v.Has[metrics.Refusing] && v.Signals[metrics.RefusalRate] > 0 }
+
+// overload is critical too when nothing would show callers giving up, and few would wait so long.
+func (v *View) overload() Severity {
+	hopeless := v.Overloaded && v.Has[metrics.Hopeless] && v.Gaps&metrics.FateUnseen != 0
+	return max(ifFailing(func(v *View) bool { return v.Overloaded })(v), when(Critical, func(*View) bool { return hopeless })(v))
+}
 
 func (v *View) lateWork() Severity {
 	return max(ifFailing(has(metrics.Late))(v), when(Warning, has(metrics.Orphaned))(v))

@@ -84,11 +84,11 @@ func (v View) outlook() string {
 
 var overload = recipe{
 	Entry: Entry{
-		ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail",
+		ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail or, where that cannot be seen, would wait over a minute",
 		Fires: "The engine holds more requests than it has use for, by a whole batch and 10 to 30 requests, and they are neither draining nor pinned: they wait, or they only slow every step. " +
 			"Or delay has grown until a tenth of callers give up. Also when the API server's CPU holds requests up before the engine.",
 		Needs:    "The queue gauges. Naming the cause needs a calm period on record.",
-		FooledBy: "A batch job looks like overload for the half window that it takes to see that its queue is pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",
+		FooledBy: "A batch job whose workers start one by one looks like overload until its queue is seen to be pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",
 		Do:       "Shed the excess with a concurrency cap, ease the named limit, or add replicas.",
 	},
 	needs: []need{needsQueue},
@@ -110,6 +110,7 @@ var overload = recipe{
 					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
 				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.Sentence("Cause: %s.", causes[v.Cause]),
+				say.If(v.Has[metrics.Hopeless] && v.Gaps&metrics.FateUnseen != 0, "Few callers wait so long."),
 				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Retries cannot be seen here.")),
 			Action: cmp.Or(uneven.Action, action),
 			Evidence: append(v.flowEvidence(), say.List(

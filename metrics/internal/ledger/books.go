@@ -34,7 +34,7 @@ type Books struct {
 // NewBooks returns empty Books.
 func NewBooks(interval float64) Books {
 	nan := math.NaN()
-	return Books{Scale: NewScale(interval, nan, nan), Samples: 1, Onset: Blank(), TroubledAt: nan}
+	return Books{Scale: NewScale(interval, nan, Blank()), Samples: 1, Onset: Blank(), TroubledAt: nan}
 }
 
 // Learnt reports whether enough calm is on record. It is not after a late start.
@@ -44,7 +44,7 @@ func (b *Books) Learnt() bool { return b.Calm[Finishes] >= tuning.Few }
 func (b *Books) Troubled() bool { return stats.Known(b.TroubledAt) }
 
 // Observe files the latest entry as calm or troubled. Trouble takes about half
-// a window to prove, so that much of the calm before it is dropped.
+// a settling time to prove, so that much of the calm before it is dropped.
 func (b *Books) Observe(troubled bool) {
 	now := b.Now()
 	if troubled {
@@ -57,7 +57,7 @@ func (b *Books) Observe(troubled bool) {
 	if b.Troubled() {
 		b.TroubledAt, b.Onset, b.CalmSince = math.NaN(), Blank(), now
 	}
-	if until := now - b.Scale.Half(); until > b.settledAt {
+	if until := now - b.Scale.Settling/2; until > b.settledAt {
 		b.settled.absorb(b.Between(b.settledAt, until))
 		b.settledAt = until
 	}

@@ -16,3 +16,18 @@ func TestLedgerIsBounded(t *testing.T) {
 		t.Errorf("%d lines and a rate of %v", l.Len(), span.Rate(Starts))
 	}
 }
+
+func TestAWindowHoldsAHundredAnswers(t *testing.T) {
+	for _, c := range []struct{ interval, service, rate, held, want float64 }{
+		{1, 3, 3, 9, 21},       // a quiet pool does not wait for them
+		{1, 30, 2, 20, 50},     // long answers
+		{1, 30, 20, 600, 60},   // but two stays
+		{1, 0.5, 500, 250, 10}, // and ten seconds
+		{15, 0.5, 500, 250, 45},
+	} {
+		recent := Row{Seconds: 1, Finishes: c.rate, FinishedCalls: c.rate, RunningArea: c.held}
+		if got := NewScale(c.interval, c.service, recent).Window; got != c.want {
+			t.Errorf("%+v: %v", c, got)
+		}
+	}
+}

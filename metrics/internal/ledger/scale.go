@@ -7,22 +7,25 @@ import (
 	"stormtop/internal/tuning"
 )
 
-// A Scale is the time scales of one pool, in seconds. Queues fill and drain in
-// units of the service time, so every window is a multiple of it, and a node
-// that is ten times slower gets the same diagnosis ten times later.
+// A Scale is the time scales of one pool, in seconds.
 type Scale struct {
 	Interval float64
 	Service  float64
+	Settling float64 // in which a queue finds its level: a few service times
 	Window   float64 // that findings are made over
 	Shown    float64 // that reported rates cover
 	Horizon  float64 // that a pool's ledger keeps
 }
 
-// NewScale derives a Scale. All but the interval may be unknown.
-func NewScale(interval, service, arrivalRate float64) Scale {
+// NewScale derives a Scale from a recent span, which may be blank. Evidence comes with requests, so a
+// window holds a set number of answers. It is at least two stays, by Little's law on the
+// requests held, since retries come in waves a stay apart. A quiet pool does not wait beyond Settling.
+func NewScale(interval, service float64, recent Row) Scale {
 	s := Scale{Interval: interval, Service: stats.Clamp(stats.Or(service, tuning.AssumedService), 0.01, 3600)}
-	s.Window = max(tuning.Window*s.Service, tuning.ShortestWindow, 3*interval)
-	s.Horizon = tuning.Horizon * s.Window
+	shortest, arrivalRate := max(tuning.ShortestWindow, 3*interval), recent.Rate(Arrived)
+	s.Settling = max(tuning.Settling*s.Service, shortest)
+	s.Window = stats.Least(s.Settling, max(stats.Ratio(max(tuning.Window, 2*recent.Held()), stats.Or(recent.Rate(FinishedCalls), recent.Rate(Finishes))), shortest))
+	s.Horizon = tuning.Horizon * s.Settling
 
 	// Reported rates should be current, so they cover over a minute only if a
 	// minute holds too few answers or arrivals to mean anything.

@@ -50,7 +50,7 @@ func (s Storm) Weigh() (demand float64, exceeds bool, fits stats.Sign) {
 	// show their fate, unless the engine cannot even admit them as fast as they come.
 	settling := s.CallLife
 	if !s.swamped() {
-		settling += s.Timeout + max(sc.Window*tuning.Hold, sc.Interval)
+		settling += s.Timeout + max(sc.Settling*tuning.Hold, sc.Interval)
 	}
 	return since.Value, exceeds, stats.SignOf(s.Capacity.Exceeds(since) && now-ended >= settling && offered.Exceeds(s.Capacity) && !s.healing(since.Value), true)
 }
@@ -102,7 +102,7 @@ func (s Storm) swamped() bool {
 
 // healing reports whether finishes are picking up, among callers who leave, and are more than a trickle.
 func (s Storm) healing(demand float64) bool {
-	half := s.Scale.Half()
+	half := s.Scale.Settling / 2
 	before, lately := s.Between(s.Now()-2*half, s.Now()-half), s.Last(half)
 	return lately.Rate(ledger.Finishes) > tuning.Shortfall*demand*s.Samples &&
 		stats.Share(lately.Count(ledger.Finishes), lately.Ended()).Exceeds(stats.Share(before.Count(ledger.Finishes), before.Ended()))

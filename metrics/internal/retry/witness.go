@@ -93,8 +93,13 @@ func ByHints(b *ledger.Books, timeout, attempts float64) Witness {
 	if earlier := timedOut(b.Now() - (attempts-1)*timeout); earlier.Value < f.Value {
 		f.Value, f.Low = earlier.Value, earlier.Low
 	}
+	return Steady(f, attempts, b.Now())
+}
+
+// Steady is the retries of callers who make so many attempts, of which a share has long been failing.
+func Steady(f stats.Estimate, attempts, now float64) Witness {
 	share := f.Map(func(f float64) float64 { return 1 - 1/triesOf(f, attempts) })
-	return Witness{metrics.HintedRetries, share, func(_, _ float64) float64 { return share.Value }, b.Now()}
+	return Witness{metrics.HintedRetries, share, func(_, _ float64) float64 { return share.Value }, now}
 }
 
 func triesOf(failing, attempts float64) float64 {

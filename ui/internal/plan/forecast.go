@@ -7,6 +7,7 @@ import (
 
 	"stormtop/internal/forecast"
 	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/recipes"
 	"stormtop/ui/internal/format"
@@ -96,7 +97,7 @@ func outcome(a *forecast.Answer) string {
 	case a.Outcome != forecast.Heals:
 	case a.HealChance < 0.5:
 		text = "calls fail, and still do after " + format.Seconds(a.Seconds)
-	case a.LongestWait.Value >= forecast.LongWait:
+	case a.LongestWait.Value >= tuning.LongWait:
 		text = "calls wait up to " + format.Seconds(a.LongestWait.Value) + ", and then it is well again"
 	}
 	if tenths := math.Round(10 * a.RecoveryChance); tenths > 0 && tenths < 10 {
