@@ -90,7 +90,6 @@ const (
 	LogStale                      // the engines end requests, and it shows none
 	LogForeign                    // it has far more requests than the engines
 	LogPartial                    // some callers' resends would not show in it
-	FateUnseen                    // callers wait long, and nothing would show one who gave up
 )
 
 // A Mismatch is the way in which a proxy and a pool see different traffic. The zero value is none.

@@ -10,6 +10,7 @@ import (
 
 	"stormtop/internal/say"
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite the generated parts of docs/")
@@ -34,7 +35,7 @@ func checkGenerated(t *testing.T, path, want string) {
 
 func TestDocsListTheFindings(t *testing.T) {
 	var text strings.Builder
-	for _, e := range Manual() {
+	for _, e := range words.Manual() {
 		fmt.Fprintf(&text, "\n## %s\n\n%s. Severity: %s.\n\n- **Fires:** %s\n- **Needs:** %s\n- **Can be fooled by:** %s\n- **Do:** %s\n",
 			e.ID, e.Title, e.Severity, e.Fires, e.Needs, e.FooledBy, e.Do)
 	}

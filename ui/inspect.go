@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 
 	"stormtop/metrics"
-	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 )
 
@@ -85,11 +85,11 @@ func inspect(r metrics.Reading) inspection {
 	for _, gpu := range r.GPUs {
 		in.GPUs = append(in.GPUs, format.Clean(gpu.Name))
 	}
-	for _, p := range recipes.Possible(r) {
-		if p.Missing == "" {
+	for _, p := range words.Manual() {
+		if missing := p.Missing(&r); missing == "" {
 			in.Possible = append(in.Possible, p.ID)
 		} else {
-			in.Needs[p.ID] = p.Missing
+			in.Needs[p.ID] = missing
 		}
 	}
 	return in
@@ -134,17 +134,18 @@ func describePage(text *strings.Builder, r metrics.Reading) {
 		text.WriteString("\nEvery diagnosis needs an engine's page too: stormtop ENGINE_URL THIS_URL\n")
 		return
 	}
-	describeDiagnoses(text, recipes.Possible(r))
+	describeDiagnoses(text, &r)
 }
 
 // describeDiagnoses groups diagnoses by what they lack.
-func describeDiagnoses(text *strings.Builder, all []recipes.Possibility) {
+func describeDiagnoses(text *strings.Builder, r *metrics.Reading) {
 	needs, byNeed := []string{""}, map[string][]string{}
-	for _, p := range all {
-		if p.Missing != "" && byNeed[p.Missing] == nil {
-			needs = append(needs, p.Missing)
+	for _, entry := range words.Manual() {
+		missing := entry.Missing(r)
+		if missing != "" && byNeed[missing] == nil {
+			needs = append(needs, missing)
 		}
-		byNeed[p.Missing] = append(byNeed[p.Missing], p.ID)
+		byNeed[missing] = append(byNeed[missing], entry.ID)
 	}
 	for _, need := range needs {
 		heading := "With " + need + ":"

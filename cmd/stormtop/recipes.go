@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui"
 )
 
 func newRecipes() *cobra.Command {
-	manual := recipes.Manual()
+	manual := words.Manual()
 	var ids []string
 	for _, entry := range manual {
 		ids = append(ids, entry.ID)

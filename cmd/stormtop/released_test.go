@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"stormtop/recipes"
+	"stormtop/recipes/words"
 	"stormtop/ui"
 )
 
@@ -36,7 +37,7 @@ func TestNothingReleasedIsLost(t *testing.T) {
 	today := surface{}
 	today.addCommand(newRoot())
 	today.addExporter(t)
-	for _, entry := range recipes.Manual() {
+	for _, entry := range words.Manual() {
 		today["finding "+entry.ID] = true
 	}
 	today.addOutputs(t)

@@ -139,6 +139,5 @@ func (p *pool) gaps() (gaps metrics.Gaps) {
 	note(metrics.LogStale, p.Log != nil && p.LogStopped())
 	note(metrics.LogForeign, p.Log != nil && gaps&metrics.LogStale == 0 && p.byCaller == nil && !p.Logged())
 	note(metrics.LogPartial, p.byCaller != nil && !p.logSeesAll)
-	note(metrics.FateUnseen, p.fateUnseen())
 	return gaps
 }

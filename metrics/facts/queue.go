@@ -36,7 +36,7 @@ func (p *pool) measureQueue() {
 	if !stood || !(q.excess > 0) {
 		q.since, q.step = now, 0
 	}
-	if moment := 2 * b.Scale.Interval; moment <= b.Scale.Service && p.held(now)-p.held(now-moment) >= max(tuning.DeepQueue(batch), p.held(now)/2) {
+	if moment := 2 * b.Scale.Interval; moment <= b.Scale.Half() && p.held(now)-p.held(now-moment) >= max(tuning.DeepQueue(batch), p.held(now)/2) {
 		q.stepAt, q.step = now, q.excess
 	} else if q.excess > 2*q.step {
 		q.step = 0
@@ -46,7 +46,7 @@ func (p *pool) measureQueue() {
 	// A burst that is gone within a service time is no backlog.
 	rise := p.held(now) - p.held(now-b.Scale.Service)
 	p.signs[metrics.Backlog] = stats.Estimate{Value: q.excess, Low: q.excess - max(0, rise)/2, High: q.excess}.Above(tuning.DeepQueue(batch))
-	p.signs[metrics.Hopeless] = stats.Exactly(q.excess / b.Samples).Over(p.model.Capacity).Above(max(tuning.LongWait, b.Scale.Settling))
+	p.signs[metrics.Hopeless] = stats.Exactly(q.excess / b.Samples).Over(p.model.Capacity).Above(stats.Most(p.timeout(), max(tuning.LongWait, b.Scale.Settling)))
 	attempts := p.attempts()
 	p.signs[metrics.Overrun] = stats.SignOf(attempts.Exceeds(p.model.Capacity), false).Unless(p.model.Capacity.Exceeds(attempts))
 	p.findTrend()
@@ -87,7 +87,7 @@ func (p *pool) findTrend() {
 		since := b.Between(q.stepAt, b.Now())
 		calling := stats.Count(since.Count(ledger.Offered)).Exceeds(stats.Exactly(stats.Or(b.Calm.Rate(ledger.Arrived), 0) * since[ledger.Seconds]))
 		q.settled = since[ledger.Seconds] >= sc.Window || since[ledger.Seconds] >= sc.Half() && calling
-		flat = flat || calling && q.settled && !grows && !falls
+		grows, flat = false, flat || calling && q.settled && !falls
 	} else if b.Learnt() { // a queue that we saw build needs no more watching
 		q.settled = true
 	}

@@ -49,7 +49,6 @@ type Engine struct {
 	plateau plateau
 
 	slowdown   stats.Estimate // when it last worked
-	offModel   float64        // seconds for which it has been a little slower than the model, with no queue
 	before     ledger.Row     // its totals when it was first seen
 	timedSteps bool           // the page times its steps, so time taken does not rest on a gauge
 }
@@ -158,17 +157,12 @@ func (e *Engine) timeOverModel() stats.Estimate {
 	return stats.Exactly(e.recent.busy).Over(predicted)
 }
 
-// learn adds the last few seconds to the fit, unless they are slower than it allows.
+// learn adds the last few seconds to the fit, unless they are slower than it allows: a slowdown never becomes the usual.
 func (e *Engine) learn(entry *ledger.Row, weight float64, sc ledger.Scale) {
 	seconds := entry[ledger.Seconds]
-	if e.Slowdown().Exceeds(stats.Exactly(1)) {
-		// A little slower for a whole horizon with no queue is the new usual. A slowdown never is.
-		if e.offModel += seconds; entry[ledger.Waiting] > 0 || e.offModel < sc.Horizon || e.slowdown.Value > 1+tuning.Slow {
-			return
-		}
-		e.fit, e.uncut, e.before = fit{}, fit{}, ledger.Blank()
+	if e.Pace() > 1 {
+		return
 	}
-	e.offModel = 0
 	// A prefill delays a token only if something was decoding when it came.
 	w := e.recent.work
 	w[prefilled] *= e.recent.busy / e.recent.seconds

@@ -76,22 +76,13 @@ func mixOf(span *ledger.Row, spread spreads, running float64) Mix {
 	return m
 }
 
-// lifetimeMix is for a late start, when the engines' totals already hold the
-// incident. It takes the incident's short survivors out of them, supposing that
-// earlier hang-ups left as many as today's, and doubts that correction by as
-// much as it makes.
+// lifetimeMix is for a late start, when the engines' totals already hold the incident.
 func lifetimeMix(b *ledger.Books, seen *ledger.Row, spread spreads) Mix {
 	life := &b.Lifetime
 	m := mixOf(life, spread, 0)
 	m.Context = stats.Around(seen.Per(ledger.Context, ledger.OutputTokens), tuning.ModelError)
 	if computed := life.Mean(ledger.ComputedSize); !b.Mixed && computed > m.Prompt.Value {
 		m.Prompt = m.Prompt.Scale(computed / m.Prompt.Value) // fewer of the finishers are resends
-	}
-	answers, mean := life[ledger.OutputSize.Count()], life.Mean(ledger.OutputSize)
-	survivors := min(tuning.Most*answers, (life[ledger.Responses]-life[ledger.FinishedCalls])*seen.Per(ledger.Finishes, ledger.Abandoned))
-	if whole := (mean*answers - survivors*seen.Mean(ledger.OutputSize)) / (answers - survivors); m.Answer.Known() && b.Troubled() && stats.Known(whole) {
-		whole = stats.Clamp(whole, mean, max(mean, m.Answer.High))
-		m.Answer = stats.Estimate{Value: whole, Low: mean, High: whole * whole / mean}.Widen(spread.Answer / math.Sqrt(answers-survivors))
 	}
 	// The traffic of a lifetime need not be today's.
 	m.Answer = m.Answer.Widen(tuning.StepNoise)

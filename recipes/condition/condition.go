@@ -128,7 +128,7 @@ func (c *Course) cope(v *View) {
 		v.Coping = Failing
 	case deep && !stale:
 		v.Coping = Congested
-	case stale, v.Behind() && (emptying || has[metrics.Draining]) && !v.paused():
+	case stale, v.Behind() && (emptying || has[metrics.Draining]) && !v.Silent():
 		v.Coping = Recovering
 	}
 	byLoad := v.Coping == Congested || v.Storm || v.Behind()

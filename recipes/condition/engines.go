@@ -3,7 +3,6 @@ package condition
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
@@ -117,11 +116,6 @@ func (v *View) Silent() bool {
 	return v.Any(func(e *metrics.Engine) bool {
 		return e.Silence.For > 0 && (e.Silence.For >= e.Silence.Patience/2 || e.Silence.For >= v.Window)
 	})
-}
-
-// paused reports whether every engine has done nothing for so long that whatever leaves is not being served.
-func (v *View) paused() bool {
-	return !v.Any(func(e *metrics.Engine) bool { return e.Silence.For <= tuning.LongestPause*time.Second })
 }
 
 func (v *View) slowEngines() []string {

@@ -120,10 +120,12 @@ func likely(*View) Confidence { return Likely }
 
 func (v *View) refusing() bool { return v.Has[metrics.Refusing] && v.Signals[metrics.RefusalRate] > 0 }
 
-// overload is critical too when nothing would show callers giving up, and few would wait so long.
+// overload is critical too once few callers would wait so long, though none has been seen to fail.
 func (v *View) overload() Severity {
-	hopeless := v.Overloaded && v.Has[metrics.Hopeless] && v.Gaps&metrics.FateUnseen != 0
-	return max(ifFailing(func(v *View) bool { return v.Overloaded })(v), when(Critical, func(*View) bool { return hopeless })(v))
+	if v.Overloaded && v.Has[metrics.Hopeless] {
+		return Critical
+	}
+	return ifFailing(func(v *View) bool { return v.Overloaded })(v)
 }
 
 func (v *View) lateWork() Severity {

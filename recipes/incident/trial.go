@@ -85,7 +85,7 @@ func (t *trial) stage(v remedy.Advisor, on []metrics.Switch, seenWell bool) stri
 	now, victim := v.Node.Time, t.victim(v, on)
 	t.hurt = cmp.Or(victim, t.hurt)
 	t.hurts.Follow(v.View, stats.SignOf(victim != "", false))
-	relieved := relieved(v, on)
+	relieved := relieved(v)
 	settling := now.Sub(t.began) < v.Settling()
 	if !t.works.Follow(v.View, stats.SignOf(t.drained(v) || relieved, settling && v.Held() < t.held)) {
 		t.workedAt = now
@@ -201,17 +201,15 @@ func targets(on []metrics.Switch, caller string) bool {
 }
 
 // relieved reports whether the storm is over and whoever is let in gets an
-// answer in time. A caller whose own timeout is too short fails regardless.
-func relieved(v remedy.Advisor, on []metrics.Switch) bool {
+// answer in time.
+func relieved(v remedy.Advisor) bool {
 	if v.Storm || !serving(v) || v.Has[metrics.Late] {
 		return false
 	}
 	if v.Has[metrics.Backlog] && (v.Has[metrics.Crowded] || !(v.Signals[metrics.TotalQueueDepth] <= tuning.Mismatch*v.SafeQueue())) {
 		return false
 	}
-	others := slices.DeleteFunc(slices.Clone(v.Callers), func(c metrics.Caller) bool { return targets(on, c.Name) || !(c.Calls > 0) })
-	othersFine := len(others) > 0 && len(others) < len(v.Callers) && !slices.ContainsFunc(others, func(c metrics.Caller) bool { return !(c.FailedShare < tuning.Failing) })
-	return !v.Has[metrics.Crowded] || othersFine
+	return !v.Has[metrics.Crowded]
 }
 
 // copesWithout reports whether the switches hold back next to nothing, so that nothing would come back.

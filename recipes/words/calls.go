@@ -8,15 +8,13 @@ import (
 	"stormtop/recipes/remedy"
 )
 
-var callsFailing = recipe{
-	Entry: Entry{
-		ID: "calls-failing", Title: "Calls are failing", Severity: "critical",
-		Fires:    "More than a tenth of calls get no answer, and neither load nor refusals explain it: the proxy counts errors, or callers hang up at one common age.",
-		Needs:    "The page of the proxy in front, or the engine's HTTP series.",
-		FooledBy: "Clients that stop reading on purpose after a fixed time.",
-		Do:       "Read the proxy's log and the engine's. If callers time out on an engine with room, their timeout is shorter than an answer.",
-	},
-	needs: []need{needsHangUps},
+var callsFailing = Entry{
+	ID: "calls-failing", Title: "Calls are failing", Severity: "critical",
+	Fires:    "More than a tenth of calls get no answer, and neither load nor refusals explain it: the proxy counts errors, or callers hang up at one common age.",
+	Needs:    "The page of the proxy in front, or the engine's HTTP series.",
+	FooledBy: "Clients that stop reading on purpose after a fixed time.",
+	Do:       "Read the proxy's log and the engine's. If callers time out on an engine with room, their timeout is shorter than an answer.",
+	needs:    []need{needsHangUps},
 	explain: func(v View) Explanation {
 		e := Explanation{
 			Summary:  say.Join(cmp.Or(v.failing(), "Many calls get no answer."), "The engine is not congested, and the cause cannot be seen here."),
@@ -34,15 +32,13 @@ var callsFailing = recipe{
 	},
 }
 
-var shedding = recipe{
-	Entry: Entry{
-		ID: "shedding", Title: "Calls are refused", Severity: "warning; critical once a tenth of calls fail",
-		Fires:    "The engine or the proxy refuses more than 5% of calls. Calls that the proxy fails without the engine seeing them count too.",
-		Needs:    "The engine's HTTP or rejection counters, or the proxy's page.",
-		FooledBy: "vLLM before 0.35 shows a refusal only as 5xx, like any error, and hides one inside a stream. A 4xx, or SGLang's count, may be an invalid request, so it counts only while a queue stands.",
-		Do:       "If the engine is full, shedding is doing its job. If it has room, raise the limit or fix the proxy.",
-	},
-	needs: []need{roleNeed(metrics.Refusals, "the engine's HTTP series, or the page of the proxy in front")},
+var shedding = Entry{
+	ID: "shedding", Title: "Calls are refused", Severity: "warning; critical once a tenth of calls fail",
+	Fires:    "The engine or the proxy refuses more than 5% of calls. Calls that the proxy fails without the engine seeing them count too.",
+	Needs:    "The engine's HTTP or rejection counters, or the proxy's page.",
+	FooledBy: "vLLM before 0.35 shows a refusal only as 5xx, like any error, and hides one inside a stream. A 4xx, or SGLang's count, may be an invalid request, so it counts only while a queue stands.",
+	Do:       "If the engine is full, shedding is doing its job. If it has room, raise the limit or fix the proxy.",
+	needs:    []need{roleNeed(metrics.Refusals, "the engine's HTTP series, or the page of the proxy in front")},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		who, refused := v.Proxy, v.ProxyRefusals
@@ -77,15 +73,13 @@ func (v View) busy() bool {
 	return v.Behind() || s[metrics.TotalQueueDepth] > 0 || s[metrics.QueueWait] > s[metrics.ServiceTime]/20 || s[metrics.BatchSize] >= s[metrics.Slots]
 }
 
-var lateWork = recipe{
-	Entry: Entry{
-		ID: "late-work", Title: "Work outlives its callers", Severity: "warning; critical once callers fail",
-		Fires:    "A tenth of requests finish after the callers' timeout, counting only whole histogram buckets above it; or the batch holds more requests than there are open calls.",
-		Needs:    "--client-timeout and the end-to-end histogram, or an engine that counts open calls, as SGLang does.",
-		FooledBy: "A timeout that applies to each read rather than to the whole answer: a long stream is then not late.",
-		Do:       "Make cancellation reach the engine. stormtop probe shows where it is lost.",
-	},
-	needs: []need{needsTimeout, histogramNeed(metrics.RequestTime, "an end-to-end latency histogram")},
+var lateWork = Entry{
+	ID: "late-work", Title: "Work outlives its callers", Severity: "warning; critical once callers fail",
+	Fires:    "A tenth of requests finish after the callers' timeout, counting only whole histogram buckets above it; or the batch holds more requests than there are open calls.",
+	Needs:    "--client-timeout and the end-to-end histogram, or an engine that counts open calls, as SGLang does.",
+	FooledBy: "A timeout that applies to each read rather than to the whole answer: a long stream is then not late.",
+	Do:       "Make cancellation reach the engine. stormtop probe shows where it is lost.",
+	needs:    []need{needsTimeout, histogramNeed(metrics.RequestTime, "an end-to-end latency histogram")},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		return Explanation{
@@ -103,15 +97,13 @@ var lateWork = recipe{
 	},
 }
 
-var abandonedWork = recipe{
-	Entry: Entry{
-		ID: "abandoned-work", Title: "Users hang up", Severity: "info",
-		Fires:    "The engine has room, and more than 5% of requests are abandoned, at all ages.",
-		Needs:    "The engine's HTTP series or abort counter. Without either, only those who leave after a first token are seen.",
-		FooledBy: "Errors inside a stream, which vLLM also counts as 2xx with no finish.",
-		Do:       "Usually nothing: people press stop. If it is new, look for a timeout that is shorter than an answer.",
-	},
-	needs: []need{needsHangUps},
+var abandonedWork = Entry{
+	ID: "abandoned-work", Title: "Users hang up", Severity: "info",
+	Fires:    "The engine has room, and more than 5% of requests are abandoned, at all ages.",
+	Needs:    "The engine's HTTP series or abort counter. Without either, only those who leave after a first token are seen.",
+	FooledBy: "Errors inside a stream, which vLLM also counts as 2xx with no finish.",
+	Do:       "Usually nothing: people press stop. If it is new, look for a timeout that is shorter than an answer.",
+	needs:    []need{needsHangUps},
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary: say.Join(
@@ -129,15 +121,13 @@ func (v View) abandonedShare() float64 {
 	return s[metrics.AbandonRate] / (s[metrics.AbandonRate] + s[metrics.FinishRate])
 }
 
-var duplicateExecution = recipe{
-	Entry: Entry{
-		ID: "duplicate-execution", Title: "Duplicate execution", Severity: "warning",
-		Fires:    "The engine has room, yet each of the proxy's calls runs at least 1.25 times. Retries that never reach the engine do not count.",
-		Needs:    "The page of a proxy that sees the same traffic as the engines.",
-		FooledBy: "A gateway that fans one call out on purpose, for mirroring, guardrails or tools.",
-		Do:       "Find what fails between the engine and the proxy after the work is done. Under load this becomes a storm.",
-	},
-	needs: []need{needsProxy},
+var duplicateExecution = Entry{
+	ID: "duplicate-execution", Title: "Duplicate execution", Severity: "warning",
+	Fires:    "The engine has room, yet each of the proxy's calls runs at least 1.25 times. Retries that never reach the engine do not count.",
+	Needs:    "The page of a proxy that sees the same traffic as the engines.",
+	FooledBy: "A gateway that fans one call out on purpose, for mirroring, guardrails or tools.",
+	Do:       "Find what fails between the engine and the proxy after the work is done. Under load this becomes a storm.",
+	needs:    []need{needsProxy},
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary: say.Join(

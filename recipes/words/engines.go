@@ -11,14 +11,12 @@ import (
 	"stormtop/recipes/remedy"
 )
 
-var down = recipe{
-	Entry: Entry{
-		ID: "down", Title: "Engine down", Severity: "critical",
-		Fires:    "An engine that used to answer refuses two scrapes in a row (one, if scrapes are 5 s or more apart), or lets three time out. Or the proxy does, and its calls stop reaching the engines.",
-		Needs:    "One good page first, to know that the address is an engine. An error page or a missing token gives unknown instead.",
-		FooledBy: "A dropped port-forward or a network fault on the way to it, and a front end so busy that scrapes time out; the finding is then only likely.",
-		Do:       "Check the process and its log. Bring traffic back gradually.",
-	},
+var down = Entry{
+	ID: "down", Title: "Engine down", Severity: "critical",
+	Fires:    "An engine that used to answer refuses two scrapes in a row (one, if scrapes are 5 s or more apart), or lets three time out. Or the proxy does, and its calls stop reaching the engines.",
+	Needs:    "One good page first, to know that the address is an engine. An error page or a missing token gives unknown instead.",
+	FooledBy: "A dropped port-forward or a network fault on the way to it, and a front end so busy that scrapes time out; the finding is then only likely.",
+	Do:       "Check the process and its log. Bring traffic back gradually.",
 	explain: func(v View) Explanation {
 		engines, source := v.Where(condition.IsDown), v.DownSource()
 		if engines == nil {
@@ -62,16 +60,14 @@ func (v View) explainDeadProxy(proxy metrics.Source) Explanation {
 	}
 }
 
-var stalled = recipe{
-	Entry: Entry{
-		ID: "stalled", Title: "Stalled", Severity: "critical",
-		Fires: "Requests are in flight, and for 10 s, or three times the longest usual prefill, no work of any kind is done: no token, no admission, no filling of the KV cache. " +
-			"Also when the HTTP server or the proxy holds calls that long on an engine that looks idle, and when most of a backlog is deferred and nothing has finished for a whole window.",
-		Needs: "Queue gauges and a token counter. Where tokens are counted only at a request's end, or gauges lag, it waits at least a minute.",
-		FooledBy: "Some vLLM versions keep their last gauges after every request is aborted, which one page cannot tell from a hang; the finding is then only likely. " +
-			"Idle GPUs on its host rule it out. A paused engine looks hung; one that was put to sleep says so, and is told apart.",
-		Do: "Take the replica out of rotation, save a stack dump, and restart it. Its health check will probably still pass.",
-	},
+var stalled = Entry{
+	ID: "stalled", Title: "Stalled", Severity: "critical",
+	Fires: "Requests are in flight, and for 10 s, or three times the longest usual prefill, no work of any kind is done: no token, no admission, no filling of the KV cache. " +
+		"Also when the HTTP server or the proxy holds calls that long on an engine that looks idle, and when most of a backlog is deferred and nothing has finished for a whole window.",
+	Needs: "Queue gauges and a token counter. Where tokens are counted only at a request's end, or gauges lag, it waits at least a minute.",
+	FooledBy: "Some vLLM versions keep their last gauges after every request is aborted, which one page cannot tell from a hang; the finding is then only likely. " +
+		"Idle GPUs on its host rule it out. A paused engine looks hung; one that was put to sleep says so, and is told apart.",
+	Do:    "Take the replica out of rotation, save a stack dump, and restart it. Its health check will probably still pass.",
 	needs: []need{needsTokens},
 	explain: func(v View) Explanation {
 		engines := v.Where(condition.IsStalled)
@@ -128,15 +124,13 @@ func (v View) explainWedged() Explanation {
 	}
 }
 
-var slowdown = recipe{
-	Entry: Entry{
-		ID: "slowdown", Title: "Slowdown", Severity: "warning",
-		Fires:    "An engine's steps take a quarter longer than the model of its time predicts for the same batch, context and prefill, beyond the model's error. It lasts until the engine is fast again, or restarts.",
-		Needs:    "The inter-token latency histogram, and half a window of normal work on record. GPU clocks and power add evidence.",
-		FooledBy: "Work that costs more in ways no series shows, such as structured output or LoRA adapters. A slowdown that began before stormtop did looks normal.",
-		Do:       "Look at clocks, power and temperature, and at what else uses the GPU. No throttle flag is not an all-clear.",
-	},
-	needs: []need{needsStepTime},
+var slowdown = Entry{
+	ID: "slowdown", Title: "Slowdown", Severity: "warning",
+	Fires:    "An engine's steps take a quarter longer than the model of its time predicts for the same batch, context and prefill, beyond the model's error. It lasts until the engine is fast again, or restarts.",
+	Needs:    "The inter-token latency histogram, and half a window of normal work on record. GPU clocks and power add evidence.",
+	FooledBy: "Work that costs more in ways no series shows, such as structured output or LoRA adapters. A slowdown that began before stormtop did looks normal.",
+	Do:       "Look at clocks, power and temperature, and at what else uses the GPU. No throttle flag is not an all-clear.",
+	needs:    []need{needsStepTime},
 	explain: func(v View) Explanation {
 		slowest := &v.Engines[0]
 		for i := range v.Engines {
@@ -161,14 +155,12 @@ var slowdown = recipe{
 	},
 }
 
-var restarted = recipe{
-	Entry: Entry{
-		ID: "restarted", Title: "Restarted", Severity: "info",
-		Fires:    "An engine's start time moves forward or its counters start again. It is listed for three windows, and is never the headline. A gap after which the counters carry on is no restart.",
-		Needs:    "A page from before the restart.",
-		FooledBy: "An address that switches to another replica, on an engine that gives no start time; the second switch corrects it.",
-		Do:       "Find out why in the log of the previous process.",
-	},
+var restarted = Entry{
+	ID: "restarted", Title: "Restarted", Severity: "info",
+	Fires:    "An engine's start time moves forward or its counters start again. It is listed for three windows, and is never the headline. A gap after which the counters carry on is no restart.",
+	Needs:    "A page from before the restart.",
+	FooledBy: "An address that switches to another replica, on an engine that gives no start time; the second switch corrects it.",
+	Do:       "Find out why in the log of the previous process.",
 	explain: func(v View) Explanation {
 		engines := v.Where(v.JustRestarted)
 		if len(engines) == 0 {

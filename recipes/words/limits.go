@@ -10,15 +10,13 @@ import (
 	"stormtop/recipes/condition"
 )
 
-var kvPressure = recipe{
-	Entry: Entry{
-		ID: "kv-pressure", Title: "KV cache pressure", Severity: "warning",
-		Fires:    "A queue has stood for half a window, or is a backlog, because one more request would not fit in the KV cache or because requests are preempted.",
-		Needs:    "The KV gauge. Preemptions with no standing queue cost little and do not count.",
-		FooledBy: "A few very long prompts that cannot fit while the gauge reads low.",
-		Do:       "Make room in the cache or shorten requests. More slots will not help.",
-	},
-	needs: []need{needsQueue, needsKV},
+var kvPressure = Entry{
+	ID: "kv-pressure", Title: "KV cache pressure", Severity: "warning",
+	Fires:    "A queue has stood for half a window, or is a backlog, because one more request would not fit in the KV cache or because requests are preempted.",
+	Needs:    "The KV gauge. Preemptions with no standing queue cost little and do not count.",
+	FooledBy: "A few very long prompts that cannot fit while the gauge reads low.",
+	Do:       "Make room in the cache or shorten requests. More slots will not help.",
+	needs:    []need{needsQueue, needsKV},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		preempting := say.If(s[metrics.PreemptionRate] > 0, say.Sentence("Preemptions at %s throw work away.", say.Rate(s[metrics.PreemptionRate])))
@@ -34,15 +32,13 @@ var kvPressure = recipe{
 	},
 }
 
-var gatewayQueue = recipe{
-	Entry: Entry{
-		ID: "gateway-queue", Title: "Queue in the proxy", Severity: "warning",
-		Fires:    "There is a backlog, and a third or more of it, at least a batch of calls, waits in the proxy.",
-		Needs:    "The proxy's page: HAProxy's and Envoy's queue gauges, or LiteLLM's open calls beyond those at the engines.",
-		FooledBy: "With LiteLLM, calls that are open at engines which are not watched.",
-		Do:       "If the engine has room, raise the proxy's limit. If not, this is overload that the engine's own dashboard cannot show.",
-	},
-	needs: []need{needsProxy},
+var gatewayQueue = Entry{
+	ID: "gateway-queue", Title: "Queue in the proxy", Severity: "warning",
+	Fires:    "There is a backlog, and a third or more of it, at least a batch of calls, waits in the proxy.",
+	Needs:    "The proxy's page: HAProxy's and Envoy's queue gauges, or LiteLLM's open calls beyond those at the engines.",
+	FooledBy: "With LiteLLM, calls that are open at engines which are not watched.",
+	Do:       "If the engine has room, raise the proxy's limit. If not, this is overload that the engine's own dashboard cannot show.",
+	needs:    []need{needsProxy},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		return Explanation{
@@ -60,15 +56,13 @@ var gatewayQueue = recipe{
 	},
 }
 
-var imbalance = recipe{
-	Entry: Entry{
-		ID: "imbalance", Title: "Imbalance", Severity: "warning",
-		Fires:    "One replica or data-parallel rank has a queue a batch deep, while another has no queue and a smaller batch or free KV.",
-		Needs:    "Two or more engines of one model, or an engine with several ranks.",
-		FooledBy: "Replicas that are meant to differ, such as one that is kept for long prompts.",
-		Do:       "Route by load rather than in turn, and look at why the busy one is slower.",
-	},
-	needs: []need{engineNeed("several replicas or data-parallel ranks", func(s *metrics.Server) bool { return len(s.Ranks) > 1 })},
+var imbalance = Entry{
+	ID: "imbalance", Title: "Imbalance", Severity: "warning",
+	Fires:    "One replica or data-parallel rank has a queue a batch deep, while another has no queue and a smaller batch or free KV.",
+	Needs:    "Two or more engines of one model, or an engine with several ranks.",
+	FooledBy: "Replicas that are meant to differ, such as one that is kept for long prompts.",
+	Do:       "Route by load rather than in turn, and look at why the busy one is slower.",
+	needs:    []need{engineNeed("several replicas or data-parallel ranks", func(s *metrics.Server) bool { return len(s.Ranks) > 1 })},
 	explain: func(v View) Explanation {
 		busy, free := v.Extremes()
 		e := Explanation{
@@ -90,16 +84,14 @@ var imbalance = recipe{
 	},
 }
 
-var heldUp = recipe{
-	Entry: Entry{
-		ID: "held-up", Title: "Held up by the other side", Severity: "info",
-		Fires: "One side of a prefill/decode pair has a backlog, or does no work, only because it waits for the other side, which is full, stalled or down. " +
-			"That side has the finding, and this one gets none about its load.",
-		Needs:    "The pages of both sides.",
-		FooledBy: "A failing link between the sides while the other is also full.",
-		Do:       "Follow the other side's finding. More engines on this side would not help.",
-	},
-	needs: []need{beyondThePage("the pages of both sides of a prefill/decode pair")},
+var heldUp = Entry{
+	ID: "held-up", Title: "Held up by the other side", Severity: "info",
+	Fires: "One side of a prefill/decode pair has a backlog, or does no work, only because it waits for the other side, which is full, stalled or down. " +
+		"That side has the finding, and this one gets none about its load.",
+	Needs:    "The pages of both sides.",
+	FooledBy: "A failing link between the sides while the other is also full.",
+	Do:       "Follow the other side's finding. More engines on this side would not help.",
+	needs:    []need{beyondThePage("the pages of both sides of a prefill/decode pair")},
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary:  say.Join("The "+string(v.Side)+" side only waits for the "+v.otherSide()+" side.", say.Sentence("It holds %s requests for it.", say.Whole(v.Signals[metrics.QueueDepth]))),

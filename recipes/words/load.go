@@ -7,16 +7,14 @@ import (
 	"stormtop/metrics"
 )
 
-var metastableLoop = recipe{
-	Entry: Entry{
-		ID: "metastable-loop", Title: "Metastable retry loop", Severity: "critical",
-		Fires: "In a retry storm, first tries alone would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
-			"yet a third of them get no answer, and answers are not picking up. It waits one more timeout, unless the engine cannot even admit attempts as fast as they come.",
-		Needs: "What retry-storm needs, and a capacity, which needs the length of a complete answer: from a calm period or the engine's lifetime totals.",
-		FooledBy: "Answers that grew longer just as callers began to abandon them, which overstates capacity. A loop near its edge can still heal by luck. " +
-			"If clients retry without closing, the evidence is as old as the queue is long, and the finding comes that late unless you give the hints.",
-		Do: "Remove the retries or cap concurrency until the queue is short. More capacity is not needed, and a restart with the same traffic can tip again.",
-	},
+var metastableLoop = Entry{
+	ID: "metastable-loop", Title: "Metastable retry loop", Severity: "critical",
+	Fires: "In a retry storm, first tries alone would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
+		"yet a third of them get no answer, and answers are not picking up. It waits one more timeout, unless the engine cannot even admit attempts as fast as they come.",
+	Needs: "What retry-storm needs, and a capacity, which needs the length of a complete answer: from a calm period or the engine's lifetime totals.",
+	FooledBy: "Answers that grew longer just as callers began to abandon them, which overstates capacity. A loop near its edge can still heal by luck. " +
+		"If clients retry without closing, the evidence is as old as the queue is long, and the finding comes that late unless you give the hints.",
+	Do:    "Remove the retries or cap concurrency until the queue is short. More capacity is not needed, and a restart with the same traffic can tip again.",
 	needs: []need{needsQueue, needsTokens, needsRetryEvidence},
 	explain: func(v View) Explanation {
 		demand := v.Signals[metrics.CallRate] // as on the screen, unless one window's noise hides that it fits
@@ -40,16 +38,14 @@ var metastableLoop = recipe{
 	},
 }
 
-var retryStorm = recipe{
-	Entry: Entry{
-		ID: "retry-storm", Title: "Retry storm", Severity: "critical",
-		Fires: "The engine is not keeping up, and each call runs at least 1.25 times, which is more than a retry budget allows.",
-		Needs: "One of: the page of the proxy that retries (confirmed); its access log (confirmed with the SDK's retry header, or else likely); prefix caching, which shows resent prompts (likely); " +
-			"or --client-timeout with --client-attempts (likely).",
-		FooledBy: "Many different prompts that repeat exactly and become more common in the middle of an overload. " +
-			"With no access log, it misses clients' retries if the cache evicts a prompt before it is resent, if retries go to another replica, or if they leave the queue before they start.",
-		Do: "Stop the retries and cap concurrency. If first tries alone exceed capacity, also shed or add replicas.",
-	},
+var retryStorm = Entry{
+	ID: "retry-storm", Title: "Retry storm", Severity: "critical",
+	Fires: "The engine is not keeping up, and each call runs at least 1.25 times, which is more than a retry budget allows.",
+	Needs: "One of: the page of the proxy that retries (confirmed); its access log (confirmed with the SDK's retry header, or else likely); prefix caching, which shows resent prompts (likely); " +
+		"or --client-timeout with --client-attempts (likely).",
+	FooledBy: "Many different prompts that repeat exactly and become more common in the middle of an overload. " +
+		"With no access log, it misses clients' retries if the cache evicts a prompt before it is resent, if retries go to another replica, or if they leave the queue before they start.",
+	Do:    "Stop the retries and cap concurrency. If first tries alone exceed capacity, also shed or add replicas.",
 	needs: []need{needsQueue, needsRetryEvidence},
 	explain: func(v View) Explanation {
 		r := v.Retries
@@ -82,16 +78,14 @@ func (v View) outlook() string {
 	return "Not known yet if it will heal."
 }
 
-var overload = recipe{
-	Entry: Entry{
-		ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail or, where that cannot be seen, would wait over a minute",
-		Fires: "The engine holds more requests than it has use for, by a whole batch and 10 to 30 requests, and they are neither draining nor pinned: they wait, or they only slow every step. " +
-			"Or delay has grown until a tenth of callers give up. Also when the API server's CPU holds requests up before the engine.",
-		Needs:    "The queue gauges. Naming the cause needs a calm period on record.",
-		FooledBy: "A batch job whose workers start one by one looks like overload until its queue is seen to be pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",
-		Do:       "Shed the excess with a concurrency cap, ease the named limit, or add replicas.",
-	},
-	needs: []need{needsQueue},
+var overload = Entry{
+	ID: "overload", Title: "Overload", Severity: "warning; critical once callers fail or would wait over a minute",
+	Fires: "The engine holds more requests than it has use for, by a whole batch and 10 to 30 requests, and they are neither draining nor pinned: they wait, or they only slow every step. " +
+		"Or delay has grown until a tenth of callers give up. Also when the API server's CPU holds requests up before the engine.",
+	Needs:    "The queue gauges. Naming the cause needs a calm period on record.",
+	FooledBy: "A batch job whose workers start one by one looks like overload until its queue is seen to be pinned. Retries that cannot be seen leave a storm looking like plain overload; the finding says when that is so.",
+	Do:       "Shed the excess with a concurrency cap, ease the named limit, or add replicas.",
+	needs:    []need{needsQueue},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		if v.Limit == metrics.FrontendLimit {
@@ -110,7 +104,7 @@ var overload = recipe{
 					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
 				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.Sentence("Cause: %s.", causes[v.Cause]),
-				say.If(v.Has[metrics.Hopeless] && v.Gaps&metrics.FateUnseen != 0, "Few callers wait so long."),
+				say.If(v.Has[metrics.Hopeless] && v.failing() == "", "Few callers wait so long."),
 				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Retries cannot be seen here.")),
 			Action: cmp.Or(uneven.Action, action),
 			Evidence: append(v.flowEvidence(), say.List(

@@ -12,9 +12,9 @@ type need struct {
 	missing string // what to switch on or add
 }
 
-// Missing is what to switch on or add before a page like this one supports a diagnosis by itself.
-func Missing(id string, r *metrics.Reading) string {
-	for _, n := range append([]need{needsEngine}, recipes[id].needs...) {
+// Missing is what to switch on or add before a page like this one supports the finding by itself. It is empty if nothing.
+func (e Entry) Missing(r *metrics.Reading) string {
+	for _, n := range append([]need{needsEngine}, e.needs...) {
 		if !n.met(r) {
 			return n.missing
 		}

@@ -9,15 +9,13 @@ import (
 	"stormtop/recipes/condition"
 )
 
-var tipping = recipe{
-	Entry: Entry{
-		ID: "tipping", Title: "About to tip", Severity: "warning",
-		Fires:    "The queue grows beyond chance, nobody has timed out yet, and at this growth it reaches capacity x (timeout - service time) within three windows.",
-		Needs:    "The callers' timeout: --client-timeout, or one inferred in an earlier incident.",
-		FooledBy: "A burst that is about to end.",
-		Do:       "Cap concurrency now, while no retries have begun.",
-	},
-	needs: []need{needsQueue, needsTimeout},
+var tipping = Entry{
+	ID: "tipping", Title: "About to tip", Severity: "warning",
+	Fires:    "The queue grows beyond chance, nobody has timed out yet, and at this growth it reaches capacity x (timeout - service time) within three windows.",
+	Needs:    "The callers' timeout: --client-timeout, or one inferred in an earlier incident.",
+	FooledBy: "A burst that is about to end.",
+	Do:       "Cap concurrency now, while no retries have begun.",
+	needs:    []need{needsQueue, needsTimeout},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		return Explanation{
@@ -29,15 +27,13 @@ var tipping = recipe{
 	},
 }
 
-var recovering = recipe{
-	Entry: Entry{
-		ID: "recovering", Title: "Recovering", Severity: "info",
-		Fires:    "A backlog is falling by more than chance, callers are not abandoning it, and retries do not keep attempts above capacity.",
-		Needs:    "The queue gauges.",
-		FooledBy: "A lull. A falling queue alone is no recovery: in a loop it can fall by two thirds while most calls still fail, so overload and storms overrule it.",
-		Do:       "Wait. If you are shedding, let traffic back once the queue is short.",
-	},
-	needs: []need{needsQueue},
+var recovering = Entry{
+	ID: "recovering", Title: "Recovering", Severity: "info",
+	Fires:    "A backlog is falling by more than chance, callers are not abandoning it, and retries do not keep attempts above capacity.",
+	Needs:    "The queue gauges.",
+	FooledBy: "A lull. A falling queue alone is no recovery: in a loop it can fall by two thirds while most calls still fail, so overload and storms overrule it.",
+	Do:       "Wait. If you are shedding, let traffic back once the queue is short.",
+	needs:    []need{needsQueue},
 	explain: func(v View) Explanation {
 		s := &v.Signals
 		depth, fall := s[metrics.TotalQueueDepth], -s[metrics.QueueGrowth]
@@ -60,15 +56,13 @@ var recovering = recipe{
 	},
 }
 
-var saturated = recipe{
-	Entry: Entry{
-		ID: "saturated", Title: "Saturated", Severity: "info",
-		Fires:    "A queue has stood for half a window but is short; or it is deep and pinned, far steadier than independent callers would leave it, as in a batch job.",
-		Needs:    "The queue gauges.",
-		FooledBy: "A limit upstream that pins the engine's queue while the rest wait or are refused unseen. Watch the proxy too.",
-		Do:       "Nothing, for a batch job. For interactive traffic there is no headroom left.",
-	},
-	needs: []need{needsQueue},
+var saturated = Entry{
+	ID: "saturated", Title: "Saturated", Severity: "info",
+	Fires:    "A queue has stood for half a window but is short; or it is deep and pinned, far steadier than independent callers would leave it, as in a batch job.",
+	Needs:    "The queue gauges.",
+	FooledBy: "A limit upstream that pins the engine's queue while the rest wait or are refused unseen. Watch the proxy too.",
+	Do:       "Nothing, for a batch job. For interactive traffic there is no headroom left.",
+	needs:    []need{needsQueue},
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary: say.Join(cmp.Or(say.If(!v.Has[metrics.Backlog] && v.Signals[metrics.QueueGrowth] > 0, "Full, with a queue that is still short."), "Full, but keeping up."), v.queueSummary(),
@@ -79,15 +73,13 @@ var saturated = recipe{
 	},
 }
 
-var fragile = recipe{
-	Entry: Entry{
-		ID: condition.Fragile, Title: "Would not recover from a surge", Severity: "info",
-		Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop. It is never the headline.",
-		Needs:    "A capacity, and the callers' timeout and attempts: from --client-timeout and --client-attempts, or an access log.",
-		FooledBy: "Callers who differ from one another, or a cap or retry budget that is already in place. It supposes that callers close an attempt before they retry.",
-		Do:       "Run stormtop capacity, which sizes a cap, a retry budget and a timeout.",
-	},
-	needs: []need{needsTokens, needsTimeout},
+var fragile = Entry{
+	ID: condition.Fragile, Title: "Would not recover from a surge", Severity: "info",
+	Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop. It is never the headline.",
+	Needs:    "A capacity, and the callers' timeout and attempts: from --client-timeout and --client-attempts, or an access log.",
+	FooledBy: "Callers who differ from one another, or a cap or retry budget that is already in place. It supposes that callers close an attempt before they retry.",
+	Do:       "Run stormtop capacity, which sizes a cap, a retry budget and a timeout.",
+	needs:    []need{needsTokens, needsTimeout},
 	explain: func(v View) Explanation {
 		o := v.Outlook
 		summary := say.Sentence("A minute at more than ~%s today's calls (%s) would leave a retry loop.", say.Times(o.Margin), say.Rate(o.Margin*o.Rate))

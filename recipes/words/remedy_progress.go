@@ -31,7 +31,7 @@ var remedyApplied = atStage(Entry{
 
 var remedyWorking = atStage(Entry{
 	ID: incident.Working, Title: "Remedy is working",
-	Fires: "With a remedy in force, there is no storm, the queue is short, and the calls that are let in no longer time out, apart from those of the caller that it aims at. " +
+	Fires: "With a remedy in force, there is no storm, the queue is short, and the calls that are let in no longer time out. " +
 		"Or, before rates can show that, the requests in the system have halved and fit in time, with no cap holding them there.",
 	Needs:    needsRemedy,
 	FooledBy: "An incident that ends by itself at the same time.",
@@ -65,15 +65,13 @@ var remedyNotEnough = atStage(Entry{
 	return e
 })
 
-var remedyHurting = recipe{
-	Entry: Entry{
-		ID: incident.Hurting, Title: "Remedy hurts someone else", Severity: "info",
-		Fires:    "Under a remedy that touches everyone, a caller who lost under 5% of its calls before it is refused and loses more.",
-		Needs:    "What remedy-applied needs, and the proxy's access log.",
-		FooledBy: "A caller whom the incident was about to reach anyway.",
-		Do:       "Stop the culprit alone if the proxy can, and then undo the wider remedy.",
-	},
-	needs: []need{needsProxy},
+var remedyHurting = Entry{
+	ID: incident.Hurting, Title: "Remedy hurts someone else", Severity: "info",
+	Fires:    "Under a remedy that touches everyone, a caller who lost under 5% of its calls before it is refused and loses more.",
+	Needs:    "What remedy-applied needs, and the proxy's access log.",
+	FooledBy: "A caller whom the incident was about to reach anyway.",
+	Do:       "Stop the culprit alone if the proxy can, and then undo the wider remedy.",
+	needs:    []need{needsProxy},
 	explain: func(v View) Explanation {
 		hurt := v.Found[slices.IndexFunc(v.Found, func(f condition.Finding) bool { return f.ID == incident.Hurting })].Caller
 		e := Explanation{Summary: say.Join(v.inForce(), "It hurts "+say.Name(hurt)+", which was doing well."), Actions: v.AgainstCulprit()}
@@ -120,19 +118,16 @@ func undos(applied []remedy.Action, hurts string) (all []remedy.Action) {
 	return all
 }
 
-func atStage(entry Entry, explain func(View) Explanation) recipe {
-	entry.Severity = "info"
-	return recipe{
-		Entry: entry,
-		needs: []need{needsProxy},
-		explain: func(v View) Explanation {
-			e := explain(v)
-			if entry.ID != incident.Safe {
-				e.Undos = v.undoCommands()
-			}
-			return e
-		},
+func atStage(entry Entry, explain func(View) Explanation) Entry {
+	entry.Severity, entry.needs = "info", []need{needsProxy}
+	entry.explain = func(v View) Explanation {
+		e := explain(v)
+		if entry.ID != incident.Safe {
+			e.Undos = v.undoCommands()
+		}
+		return e
 	}
+	return entry
 }
 
 func (v View) inForce() string { return "In force: " + strings.Join(v.Titles(), "; ") + "." }

@@ -32,14 +32,7 @@ type Explanation struct {
 	Engines  []string        // those that a finding is about; none if it is about a pool of several as a whole
 }
 
-// A recipe is one finding in words.
-type recipe struct {
-	Entry
-	needs   []need
-	explain func(View) Explanation
-}
-
-// An Entry is a finding as the manual describes it.
+// An Entry is one finding: what the manual says of it, and how it is worded.
 type Entry struct {
 	ID, Title string
 	Severity  string
@@ -47,12 +40,15 @@ type Entry struct {
 	Needs     string // what data it needs
 	FooledBy  string
 	Do        string
+
+	needs   []need
+	explain func(View) Explanation
 }
 
-var recipes = map[string]*recipe{}
+var recipes = map[string]*Entry{}
 
 func init() {
-	for _, r := range []*recipe{
+	for _, r := range []*Entry{
 		&stalled, &down, &slowdown, &restarted, &metastableLoop, &retryStorm, &overload, &tipping, &recovering, &saturated, &fragile,
 		&callsFailing, &shedding, &lateWork, &abandonedWork, &duplicateExecution, &kvPressure, &gatewayQueue, &imbalance, &heldUp,
 		&remedyHurting, &remedyNotEnough, &remedyApplied, &remedyWorking, &safeToUndo,
@@ -64,7 +60,7 @@ func init() {
 // Manual describes every finding.
 func Manual() (entries []Entry) {
 	for _, id := range condition.IDs() {
-		entries = append(entries, recipes[id].Entry)
+		entries = append(entries, *recipes[id])
 	}
 	return entries
 }
