@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"time"
+
+	"stormtop/internal/stats"
 )
 
 // A Reading is one fetch of one target, in neutral roles.
@@ -125,4 +127,19 @@ type Round struct {
 	Time     time.Time // of the latest reading; never earlier than the previous round's
 	Interval time.Duration
 	Readings []Reading
+}
+
+// Gauges sums Running and Waiting over the reading's servers, and gives the
+// fullest one's KVUsage. Every other role is unknown.
+func (r *Reading) Gauges() Values {
+	all := NoValues()
+	for i, s := range r.Servers {
+		if i == 0 {
+			all[Running], all[Waiting] = 0, 0
+		}
+		all[Running] += s.Values[Running]
+		all[Waiting] += s.Values[Waiting]
+		all[KVUsage] = stats.Most(all[KVUsage], s.Values[KVUsage])
+	}
+	return all
 }
