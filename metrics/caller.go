@@ -1,6 +1,9 @@
 package metrics
 
-import "stormtop/internal/tuning"
+import (
+	"stormtop/internal/stats"
+	"stormtop/internal/tuning"
+)
 
 // A Caller is the traffic under one name in an access log. Any number may be unknown.
 type Caller struct {
@@ -15,6 +18,7 @@ type Caller struct {
 	GivenUp                  float64 // calls a second; negative while resends show that earlier ones had not been
 	Tries                    float64 // the most that one call has lately made
 	Timeout                  float64 // seconds
+	Share, Rise              float64 // of the engines' time; and how much more that is than in calm or, if that was not seen, than its share of the attempts
 	Waiting                  float64 // requests that have had no answer yet; only sockets show them
 }
 
@@ -23,19 +27,21 @@ func (c *Caller) Repeats() float64 {
 	return max(0, c.Attempts-c.Refused) * max(0, 1-1/c.ExecutionsPerCall)
 }
 
-// Culprit is the caller who makes most of the repeats, or nil if no one does, or they are the proxy's.
+// Resends reports whether the caller repeats more than a retry budget would allow.
+func (c *Caller) Resends() bool { return c.ExecutionsPerCall >= 1/(1-tuning.Repeats) }
+
+// Culprit is the caller who makes most of the repeats, unless they are the proxy's, or else
+// the one whose share of the engines' time has risen by all their headroom. It is nil if no one stands out.
 func (p *Pool) Culprit() *Caller {
-	others := 0.0
-	for i := 1; i < len(p.Callers); i++ {
-		if repeats := p.Callers[i].Repeats(); Known(repeats) {
-			others += repeats
-		}
-	}
-	if len(p.Callers) == 0 || !(p.Callers[0].Repeats() > others) {
+	if len(p.Callers) == 0 || p.Retries.Source == ProxyRetries {
 		return nil
 	}
-	if p.Retries.Source == LoggedRetries || p.Retries.Source != ProxyRetries && p.Callers[0].ExecutionsPerCall >= 1/(1-tuning.Repeats) {
-		return &p.Callers[0]
+	first, others := &p.Callers[0], 0.0
+	for _, c := range p.Callers[1:] {
+		others += stats.Or(c.Repeats(), 0)
+	}
+	if first.Repeats() > others && (p.Retries.Source == LoggedRetries || first.Resends()) || first.Rise > tuning.Slow {
+		return first
 	}
 	return nil
 }
@@ -49,5 +55,6 @@ type CallerTotals struct {
 	Attempts, Resends, Refused, RefusedResends float64 // lines; the last are part of each of the others
 	Answered, GivenUp                          float64 // calls that were answered in time, and those whose last try was not
 	Seconds                                    float64 // that the attempts which were not refused took
+	Size                                       float64 // of those, in bytes or in prompt tokens
 	Timeout, Tries, Waiting                    float64 // as in Caller, but zero if unknown
 }

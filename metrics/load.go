@@ -4,7 +4,7 @@ import "stormtop/internal/stats"
 
 // A Factor is a term of the one formula for the share of a pool's time that is asked for:
 //
-//	load = calls x tries x seconds(prompt, cache hits, answer) x slowdown / engines
+//	load = calls x tries x seconds(prompt, cache hits, evictions, answer) x slowdown / engines
 //
 // less the attempts that are refused. The zero value is none.
 type Factor uint8
@@ -15,6 +15,7 @@ const (
 	MoreTries
 	LongerPrompts
 	FewerHits
+	MoreEvictions
 	LongerAnswers
 	SlowerSteps
 	FewerEngines
@@ -24,11 +25,11 @@ const (
 
 // String is the factor's name in JSON.
 func (f Factor) String() string {
-	return [...]string{"", "calls_per_s", "executions_per_call", "prompt_tokens", "cache_hit_share", "answer_tokens", "slowdown", "engines", "refused_per_s", "attempts_per_s"}[f]
+	return [...]string{"", "calls_per_s", "executions_per_call", "prompt_tokens", "cache_hit_share", "evicted_share", "answer_tokens", "slowdown", "engines", "refused_per_s", "attempts_per_s"}[f]
 }
 
 // FeedsBack reports whether delay itself raises the factor, so that it can sustain an incident.
-func (f Factor) FeedsBack() bool { return f == MoreTries }
+func (f Factor) FeedsBack() bool { return f == MoreTries || f == MoreEvictions }
 
 // A Term is one factor of a pool's load. Any number may be unknown.
 type Term struct {

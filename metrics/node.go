@@ -56,6 +56,7 @@ type Pool struct {
 	Load    Load
 	Totals  Totals
 
+	KeptHits      float64 // the cache's share of hits when it last had room
 	LateFinishes  float64 // share of finishes that were certainly past --client-timeout
 	ProxyRefusals float64 // the proxy's part of RefusalRate
 

@@ -61,6 +61,8 @@ const (
 
 	AdmittedTokenRate
 	WastedWorkShare
+	EvictedShare
+	SessionsThatFit
 
 	signalCount
 )

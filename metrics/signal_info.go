@@ -201,4 +201,12 @@ var signalInfo = [signalCount]SignalInfo{
 		Key: "wasted_work_share", Label: "wasted time", Unit: Share, Estimate: true, Roles: []Role{AdmittedTokens, OutputTokens}, Uses: []Distribution{OutputSize},
 		Formula: "Share of the engine's time, prefill included, that goes to requests which reach nobody.",
 	},
+	EvictedShare: {
+		Key: "evicted_share", Label: "evicted", Unit: Share, Estimate: true, Roles: []Role{CachedTokens, PromptTokens, KVUsage, KVCapacity},
+		Formula: "Share of prompt tokens that the cache had, but lost before they came back: the fall in hits since an idle prefix last outlived a request's stay.",
+	},
+	SessionsThatFit: {
+		Key: "sessions_that_fit", Label: "sessions that fit", Unit: Count, Estimate: true, Roles: []Role{KVUsage, KVCapacity, Running, PromptTokens},
+		Formula: "(KV tokens - shared prefix) / (mean prompt - shared prefix). Unknown unless calls extend earlier ones.",
+	},
 }

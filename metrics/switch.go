@@ -32,6 +32,7 @@ const (
 	CallerResends SwitchKind = "caller-resends"
 	CallerCalls   SwitchKind = "caller-calls"
 	AllResends    SwitchKind = "all-resends"
+	NewestFirst   SwitchKind = "newest-first" // the order of the proxy's queue
 	InFlightCap   SwitchKind = "cap"
 
 	NoSwitch SwitchKind = "none"   // the proxy was read, and has none

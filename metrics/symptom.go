@@ -31,6 +31,9 @@ const (
 	Fits     // without what delay itself adds, the load has fitted for a call's life
 	Starved  // goodput is far below demand
 
+	Evicting  // prefixes leave the cache before they come back, and computing them again is much of the load
+	Recurring // for so long that every open session has been through that
+
 	Slow       // an engine takes longer than it did for the same work
 	KVShort    // a queue stands for want of KV cache
 	ProxyQueue // much of the backlog waits in the proxy

@@ -71,6 +71,7 @@ var abilities = []struct {
 	{metrics.AllResends, "refuse all resends", ""},
 	{metrics.OwnRetriesOff, "turn off its own retries", "nginx"},
 	{metrics.InFlightCap, "cap everyone", "nginx"},
+	{metrics.NewestFirst, "serve the newest call first", "nginx Envoy"},
 }
 
 func (s *Snapshot) checkSwitches(proxy metrics.Source) (checks []Check) {
@@ -90,7 +91,7 @@ func (s *Snapshot) checkSwitches(proxy metrics.Source) (checks []Check) {
 	for _, ability := range abilities {
 		if slices.ContainsFunc(own, func(one metrics.Switch) bool { return one.Kind == ability.kind }) {
 			can = append(can, ability.words)
-		} else if ability.notIn != proxy.Product {
+		} else if !strings.Contains(ability.notIn, proxy.Product) {
 			cannot = append(cannot, ability.words)
 		}
 	}

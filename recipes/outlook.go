@@ -81,6 +81,6 @@ func situationOf(v words.View) (o outlook, ok bool) {
 	if len(v.Callers) > 0 && v.Callers[0].Counts { // an SDK, which has had no cause to retry yet
 		o.Callers.Attempts = cmp.Or(o.Callers.Attempts, tuning.Attempts)
 	}
-	calm := v.Node.Elapsed >= 2*v.Judged && !v.Aftermath
+	calm := v.Node.Elapsed >= 2*v.Judged && !v.Aftermath && !metrics.Known(v.Signals[metrics.SessionsThatFit]) // sessions are not simulated
 	return o, calm && v.Profile != nil && !callersDiffer(v.Pool, hints) && o.Callers.Attempts > 1 && o.Rate > 0 && metrics.Known(o.capacity+o.Callers.Timeout)
 }

@@ -38,6 +38,8 @@ type Plan struct {
 	HealingRate  float64 // below this, even every attempt of every call fits
 	LongestStall float64 // seconds, at today's calls; +Inf if it heals after any
 
+	Sessions float64 // that fit in the KV cache, with the goal's prompts; unknown unless calls extend earlier ones
+
 	Answer *forecast.Answer // to the goal's rate or question
 	Survey *forecast.Survey
 
@@ -47,6 +49,10 @@ type Plan struct {
 // NewPlan works out what a pool can sustain.
 func NewPlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	p := OutlinePlan(pool, hints, goal)
+	if metrics.Known(p.Sessions) {
+		p.Needs = append(p.Needs, "These calls extend earlier ones, as agents' do. With more sessions open than fit, the cache collapses, capacity falls several times, and it may not heal. That is not simulated, so there is no forecast.")
+		return p
+	}
 	if pool.Profile != nil && metrics.Known(p.Capacity) {
 		p.simulate(pool.Profile, goal)
 	}
@@ -71,6 +77,7 @@ func OutlinePlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 		Goal: goal, Pool: pool.Name, Engines: int(pool.EngineCount()),
 		Capacity: s[metrics.Capacity], Low: s[metrics.CapacityLow], High: s[metrics.CapacityHigh],
 		Calls: usualCalls(pool), Timeout: timeoutOf(pool.Pool), Attempts: attemptsOf(pool.Pool, hints),
+		Sessions:    s[metrics.SessionsThatFit] / cmp.Or(goal.WhatIf.Prompt, 1) * cmp.Or(float64(goal.WhatIf.Replicas)/pool.EngineCount(), 1),
 		RateForWait: unknown, Replicas: unknown, TippingQueue: unknown, HealingRate: unknown, LongestStall: unknown,
 	}
 	if grown := goal.WhatIf.Growth * p.Calls; grown > 0 {
@@ -92,7 +99,7 @@ func OutlinePlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 		p.Limit = metrics.KVLimit
 	}
 	p.TippingQueue = pool.Queue.Tipping
-	if p.Attempts > 0 {
+	if p.Attempts > 0 && !metrics.Known(p.Sessions) {
 		p.HealingRate = p.Low / float64(p.Attempts)
 	}
 	if !metrics.Known(s[metrics.Slots]) && !p.Observed && pool.Side != metrics.PrefillSide {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stormtop/internal/forecast"
+	"stormtop/internal/stats"
 	"stormtop/metrics"
 	"stormtop/recipes/condition"
 	"stormtop/recipes/incident"
@@ -72,8 +73,8 @@ func (n *incidentNarrator) add(v words.View, sample *storySample) {
 	if !v.Has[metrics.Slow] {
 		n.profile = cmp.Or(v.Profile, n.profile)
 	}
-	if c := v.Culprit(); c != nil && c.Repeats() > n.repeats {
-		n.repeats, story.Callers, story.CallersAt = c.Repeats(), v.Callers, sample.Time
+	if c := v.Culprit(); c != nil && stats.Or(c.Repeats(), 0)+c.Share > n.repeats {
+		n.repeats, story.Callers, story.CallersAt = stats.Or(c.Repeats(), 0)+c.Share, v.Callers, sample.Time
 	}
 	if sample.Time.Equal(in.Tipped) {
 		story.Tipping = new(sample.Moment)

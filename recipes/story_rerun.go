@@ -19,7 +19,7 @@ type rerun struct {
 func rerunOf(in *IncidentStory, profile *forecast.Profile, pool words.View, attempts int) *rerun {
 	// Retries can hide a trigger's end, but a loop shows that it had one. It lasted at least until the pool tipped.
 	hidden := in.TriggerPassed().IsZero() && in.Main.ID == "metastable-loop" && in.Tipping != nil
-	if in.Baseline == nil || in.TriggerPassed().IsZero() && !hidden || profile == nil {
+	if in.Baseline == nil || in.TriggerPassed().IsZero() && !hidden || profile == nil || metrics.Known(pool.Signals[metrics.SessionsThatFit]) {
 		return nil
 	}
 	if !in.Repeated && pool.Retries.Visible {

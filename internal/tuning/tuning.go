@@ -59,6 +59,9 @@ const (
 	Slow = 0.25
 	// Busy is the load up to which a queue still empties often, and a larger batch still buys throughput.
 	Busy = 0.85
+	// Seated is the share of the sessions that fit which may run at once in a collapse. About as many again
+	// pause between turns, and the rest of the cache takes in those whose prefix has gone.
+	Seated = 0.4
 	// UsableKV allows for the blocks that schedulers hold back.
 	UsableKV = 0.95
 	// Plateau is the share of readings at the top of the batch that makes a limit. A wandering batch has few.

@@ -56,7 +56,11 @@ func (p *pool) load(out *metrics.Pool) (l metrics.Load) {
 	answer := stats.Or(calm.Mean(ledger.OutputSize), calm.Per(ledger.OutputTokens, ledger.Finishes))
 	prompt, computed := calm.Per(ledger.PromptTokens, ledger.Starts), calm.PromptCost()
 	promptNow := stats.Ratio(s[metrics.PromptTokenRate], s[metrics.StartRate])
-	dearer := m.Mix.Prompt.Value / computed
+	evicted := 1.0 // the times by which eviction raises the tokens to compute
+	if c := &p.cache; c.hasEvicted {
+		evicted, l[metrics.MoreEvictions] = max(1, c.missed/c.kept), term(s[metrics.EvictedShare], 0, c.weight, unknown)
+	}
+	dearer := m.Mix.Prompt.Value / computed / evicted
 	longer := stats.Clamp(promptNow/prompt, min(1, dearer), max(1, dearer))
 	shorterAnswers, shorterPrompts, moreHits := m.Mix, m.Mix, m.Mix
 	shorterAnswers.Answer = stats.Exactly(answer)

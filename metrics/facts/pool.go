@@ -19,6 +19,7 @@ type pool struct {
 
 	byCaller   []metrics.Caller // from the log, if it can be believed
 	logSeesAll bool
+	usualShare map[string]float64 // of the engines' time, by caller
 	totals     totals
 	course
 }
@@ -29,6 +30,7 @@ type course struct {
 	queue   queue
 	endings endings
 	retries retries
+	cache   cache
 
 	congestedAt, slowAt float64 // when that was last so
 }
@@ -40,14 +42,16 @@ func (p *pool) shows(s metrics.Symptom) bool {
 	return p.signs[s] == stats.Proven || p.signs[s] == stats.Plausible && p.Books.Troubled()
 }
 
-func (p *pool) congested() bool { return p.shows(metrics.Backlog) || p.shows(metrics.Crowded) }
+func (p *pool) congested() bool {
+	return p.shows(metrics.Backlog) || p.shows(metrics.Crowded) || p.shows(metrics.Evicting)
+}
 
 func (p *pool) step(now time.Time) metrics.Pool {
 	if p.Broke {
 		p.course = newCourse()
 	}
 	if p.byCaller, p.logSeesAll = nil, false; p.Logged() {
-		p.byCaller, p.logSeesAll = describeCallers(p.Log, p.Books.Scale.Shown)
+		p.byCaller, p.logSeesAll = p.describeCallers()
 	}
 	if p.Entered() {
 		p.assess()
@@ -63,6 +67,7 @@ func (p *pool) assess() {
 	now := p.Books.Now()
 	p.measureQueue()
 	p.judgeEndings()
+	p.watchCache()
 	if p.congested() {
 		p.congestedAt = now
 	}
@@ -111,6 +116,7 @@ func (p *pool) describe() metrics.Pool {
 	s[metrics.FirstTokenP95], s[metrics.ServiceTime], s[metrics.CallerTimeout] = out.Quantiles[metrics.FirstTokenTime].P95, b.ServiceTime(), p.timeout()
 	s[metrics.ProxyQueueDepth] = p.WaitingInProxy(s[metrics.QueueDepth] + s[metrics.BatchSize])
 	p.describeCapacity(&out)
+	p.describeCache(&out)
 	p.describeCalls(&out, &shown)
 	p.describeWaste(s, &shown)
 	if p.Stalled {

@@ -46,10 +46,26 @@ func (p *pool) measureQueue() {
 	// A burst that is gone within a service time is no backlog.
 	rise := p.held(now) - p.held(now-b.Scale.Service)
 	p.signs[metrics.Backlog] = stats.Estimate{Value: q.excess, Low: q.excess - max(0, rise)/2, High: q.excess}.Above(tuning.DeepQueue(batch))
+	p.signs[metrics.Backlog] = max(p.signs[metrics.Backlog], p.outrun())
 	p.signs[metrics.Hopeless] = stats.Exactly(q.excess / b.Samples).Over(p.model.Capacity).Above(stats.Most(p.timeout(), max(tuning.LongWait, b.Scale.Settling)))
 	attempts := p.attempts()
 	p.signs[metrics.Overrun] = stats.SignOf(attempts.Exceeds(p.model.Capacity), false).Unless(p.model.Capacity.Exceeds(attempts))
 	p.findTrend()
+}
+
+// outrun is the sign of a backlog of work. With long answers and room in the batch, that builds for minutes before
+// the batch is too large. A rise in calls that fits would level off, and this one has twice running not done so.
+func (p *pool) outrun() stats.Sign {
+	b, now := &p.Books, p.Books.Now()
+	half := stats.Clamp(stats.Or(now-b.When(ledger.Offered, b.Level(ledger.Offered)-tuning.Window/2), b.Scale.Half()), b.Scale.Service, max(b.Scale.Service, b.Scale.Half()))
+	span := b.Last(2 * half)
+	attempts, capacity := stats.Count(span.Count(ledger.Offered)/b.Samples).Scale(1/span[ledger.Seconds]), p.model.Capacity
+	grew := func(end float64) bool {
+		came := b.Change(ledger.Offered, end-half, end)
+		return stats.Count(came).Exceeds(stats.Count(max(0, came-p.held(end)+p.held(end-half))))
+	}
+	deep := b.Learnt() && capacity.Known() && p.held(now)-b.Calm.Held() >= tuning.DeepQueue(b.Calm.Held())
+	return stats.SignOf(deep && attempts.Value > capacity.Value && p.queue.step == 0 && grew(now) && grew(now-half), deep && !capacity.Exceeds(attempts))
 }
 
 // findTrend compares what came with what left, over the shortest span that shows a difference.

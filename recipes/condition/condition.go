@@ -33,13 +33,20 @@ type Condition struct {
 
 	Overloaded bool // the load is why it is not coping
 	Storm      bool // and retries multiply that
-	Loop       bool // and it sustains itself
+	Loop       bool // the retries sustain themselves
 	Aftermath  bool // it is behind, or was so lately that the window still shows it
 	HeldUp     bool // by the other side of its pair
 }
 
 // Behind reports whether the pool is failing to keep up.
-func (c *Condition) Behind() bool { return c.Has[metrics.Backlog] || c.Has[metrics.Crowded] }
+func (c *Condition) Behind() bool {
+	return c.Has[metrics.Backlog] || c.Has[metrics.Crowded] || c.Has[metrics.Evicting]
+}
+
+// SustainsItself reports whether the pool stays behind only for what delay adds: retries, or evictions.
+func (c *Condition) SustainsItself() bool {
+	return c.Loop || c.Has[metrics.Evicting] && c.Has[metrics.Recurring]
+}
 
 // Troubled reports whether this round would teach the wrong things about calm.
 func (c *Condition) Troubled() bool { return c.Aftermath || c.Has[metrics.TimingOut] }
@@ -95,11 +102,11 @@ func (c *Course) Judge(v, other *View) []Finding {
 	c.found, c.SeenWell = found, c.SeenWell || len(found) == 0 && v.Window >= v.Hold() && !v.Aftermath && !v.Silent()
 
 	// The cause holds still until a rival outweighs it beyond its error. A loop's is what feeds back.
-	switch rival, now := v.Load.Heaviest(v.Loop), v.Load[c.cause]; {
+	switch rival, now := v.Load.Heaviest(v.Loop || v.Has[metrics.Evicting]), v.Load[c.cause]; {
 	case v.State <= Calm && len(found) == 0:
 		c.cause = 0
 	case rival == 0 || v.Aftermath && !v.Behind() && v.State < Stalled:
-	case v.Loop || !now.Raised() && !(v.Storm && c.cause.FeedsBack()) || v.Load[rival].Weight > now.Weight*max(v.Load[rival].Noise, now.Noise):
+	case v.Loop || v.Has[metrics.Evicting] || !now.Raised() && !(v.Storm && c.cause.FeedsBack()) || v.Load[rival].Weight > now.Weight*max(v.Load[rival].Noise, now.Noise):
 		c.cause = rival
 	}
 	v.Cause = c.cause
@@ -112,7 +119,7 @@ func (c *Course) cope(v *View) {
 	follow := func(l *Latch, proven bool) bool { return l.Follow(v, stats.SignOf(proven, false).Unless(blind)) }
 
 	// A falling queue is a recovery only if less is offered than is served. It stays one when the queue has gone.
-	falls, gone := has[metrics.Draining] && v.Signs[metrics.Overrun] == stats.RuledOut, v.Aftermath && v.Signs[metrics.Backlog] < stats.Plausible && v.Signs[metrics.Overrun] < stats.Proven
+	falls, gone := has[metrics.Draining] && v.Signs[metrics.Overrun] == stats.RuledOut, v.Aftermath && v.Signs[metrics.Overrun] < stats.Proven && (v.Queue.Standing == 0 || v.Signs[metrics.Backlog] < stats.Plausible)
 	emptying := c.emptying.Follow(v, stats.SignOf(falls, true).Unless(!falls && !gone))
 	storm := has[metrics.Retrying] && v.Behind() && !emptying
 	v.Storm = follow(&c.storm, storm)
@@ -120,15 +127,17 @@ func (c *Course) cope(v *View) {
 
 	stale := has[metrics.Failing] && v.Aftermath && (!v.Behind() || emptying && gone) && !has[metrics.Refusing] // failures that only the window still holds
 	failing := follow(&c.failing, storm || has[metrics.Failing] && !stale || has[metrics.Crowded] && !emptying)
-	wanders := !has[metrics.Draining] && !has[metrics.Pinned] && v.Queue.Settled
-	deep := has[metrics.Backlog] && (has[metrics.Growing] || wanders) || v.Limit == metrics.FrontendLimit
+	// A batch that shrinks for a moment is no recovery while calls come about as fast as they can be served.
+	draining := has[metrics.Draining] && (falls || v.Signals[metrics.TotalQueueDepth] >= v.Signals[metrics.BatchSize] || v.Signs[metrics.Backlog] < stats.Plausible)
+	wanders := !draining && !has[metrics.Pinned] && v.Queue.Settled
+	deep := has[metrics.Backlog] && (has[metrics.Growing] || wanders) || has[metrics.Evicting] || v.Limit == metrics.FrontendLimit
 	switch v.Coping = Calm; {
 	case blind:
 	case failing:
 		v.Coping = Failing
 	case deep && !stale:
 		v.Coping = Congested
-	case stale, v.Behind() && (emptying || has[metrics.Draining]) && !v.Silent():
+	case stale, v.Behind() && (emptying || draining) && !v.Silent():
 		v.Coping = Recovering
 	}
 	byLoad := v.Coping == Congested || v.Storm || v.Behind()

@@ -41,7 +41,7 @@ func TestSignsComeToOneStateAndItsFindings(t *testing.T) {
 		"but it keeps one":                 {[]signs{backlog, {metrics.Backlog: plausible}}, Congested, "overload"},
 		"a proof lapses":                   {[]signs{backlog, {}}, Calm, ""},
 		"a batch job":                      {[]signs{{metrics.Backlog: proven, metrics.Pinned: proven}}, Calm, "saturated"},
-		"a backlog that drains":            {[]signs{backlog, {metrics.Backlog: proven, metrics.Draining: proven}}, Recovering, "recovering"},
+		"a backlog that drains":            {[]signs{backlog, {metrics.Backlog: proven, metrics.Draining: proven, metrics.Overrun: stats.RuledOut}}, Recovering, "recovering"},
 		"errors on an engine with room":    {[]signs{{metrics.Failing: proven}}, Failing, "calls-failing"},
 		"refusals":                         {[]signs{{metrics.Failing: proven, metrics.Refusing: proven}}, Failing, "shedding"},
 		"a storm":                          {[]signs{storm}, Failing, "retry-storm overload"},

@@ -23,6 +23,7 @@ var table = []view{
 	{"metastable-loop", when(Critical, func(v *View) bool { return v.Loop }), (*View).RetryConfidence, hot},
 	{"down", when(Critical, func(v *View) bool { return v.State == Down }), (*View).downConfidence, where(IsDown)},
 	{"retry-storm", when(Critical, func(v *View) bool { return v.Storm }), (*View).RetryConfidence, hot},
+	{"cache-collapse", (*View).collapse, likely, nil},
 	{"overload", (*View).overload, nil, hot},
 	{"shedding", ifFailing(func(v *View) bool { return v.refusing() && v.State < Stalled }), nil, nil},
 	{"late-work", (*View).lateWork, likely, hot},
@@ -127,6 +128,14 @@ func (v *View) overload() Severity {
 		return Critical
 	}
 	return ifFailing(func(v *View) bool { return v.Overloaded })(v)
+}
+
+// collapse is at least as grave as the overload that it explains.
+func (v *View) collapse() Severity {
+	if !v.Has[metrics.Evicting] || v.Coping < Congested {
+		return 0
+	}
+	return max(Warning, v.overload(), when(Critical, has(metrics.Recurring))(v))
 }
 
 func (v *View) lateWork() Severity {

@@ -43,8 +43,8 @@ func (c *causes) follow(in *Incident, v *condition.View) {
 	c.last = mark{time: now, totals: v.Totals}
 
 	// A loop outlives its trigger, so what ends it is a change from the loop's own load.
-	fresh := v.Loop && !c.looped || v.Behind() && c.behindAt.IsZero()
-	if c.looped = c.looped || v.Loop; v.Behind() {
+	fresh := v.SustainsItself() && !c.looped || v.Behind() && c.behindAt.IsZero()
+	if c.looped = c.looped || v.SustainsItself(); v.Behind() {
 		c.behindAt, c.blurs = now, !metrics.Known(v.Signals[metrics.CallRate])
 	}
 	for f, term := range v.Load {

@@ -138,11 +138,11 @@ func (l *Log) open(v *condition.View, lead condition.Finding) {
 	l.causes = causes{opened: v.Node.Time, last: first, calm: first.load}
 }
 
-// settleAdvice keeps the cap until it is plainly too loose, or too tight to fill the batch,
+// settleAdvice keeps the cap until it is plainly too loose, or far too tight to fill the batch,
 // and the caller until another makes most of the repeats.
 func (l *Log) settleAdvice(v *condition.View) {
 	held, batch := &l.advice.InFlight, v.GoodBatch/v.Signals[metrics.SamplesPerCall]
-	if limit := (remedy.Advisor{View: v}).CapByFormula(); limit < *held*tuning.Busy || limit > *held && *held < batch*tuning.Busy {
+	if limit := (remedy.Advisor{View: v}).CapByFormula(); limit < *held*tuning.Busy || limit > *held && *held < batch/tuning.Outlier && !v.Has[metrics.Evicting] && l.advice.Progress == 0 {
 		*held = limit
 	}
 	if c := v.Culprit(); c != nil {
@@ -162,7 +162,7 @@ func (l *Log) follow(in Incident, v *condition.View, found []condition.Finding, 
 		}
 		return &in
 	}
-	in.End, in.Closing, in.Ending, in.Relief, in.Loop = v.Node.Time, v.Totals, Ongoing, nil, v.Loop
+	in.End, in.Closing, in.Ending, in.Relief, in.Loop = v.Node.Time, v.Totals, Ongoing, nil, v.SustainsItself()
 	if lead.Severity > in.Main.Severity || lead.Severity == in.Main.Severity && slices.ContainsFunc(found, func(f condition.Finding) bool { return f.ID == in.Main.ID }) {
 		in.Main, in.Cause = lead, v.Cause
 		if len(lead.Engines) == 1 && len(v.Engines) > 1 {

@@ -30,17 +30,18 @@ type trial struct {
 	progress remedy.Progress
 	inForce  []string // in words
 
-	// The last round in which calls had long been failing and none was refused.
-	failingSince, unrefusedAt time.Time
-	unrefusedHeld             float64
+	// The last round in which calls had long been failing and none was held back.
+	failingSince, unlimitedAt time.Time
+	unlimitedHeld             float64
 
 	wellAt   map[string]time.Time // when each caller was last doing well, before the first remedy
-	refusals float64              // a second, in the previous round
+	heldBack float64              // by the proxy, in the previous round
 }
 
 type attempt struct {
 	began    time.Time // zero if no remedy is followed
-	inferred bool      // from refusals, since no switch shows it
+	inferred bool      // from refusals or a queue, since no switch shows it
+	collapse bool      // it is against one
 	held     float64   // requests, when it began
 
 	works, safe, hurts             condition.Latch
@@ -86,6 +87,9 @@ func (t *trial) stage(v remedy.Advisor, on []metrics.Switch, seenWell bool) stri
 	t.hurt = cmp.Or(victim, t.hurt)
 	t.hurts.Follow(v.View, stats.SignOf(victim != "", false))
 	relieved := relieved(v)
+	if t.collapse { // its backlog goes only as sessions end
+		relieved = !v.Has[metrics.Evicting] && serving(v)
+	}
 	settling := now.Sub(t.began) < v.Settling()
 	if !t.works.Follow(v.View, stats.SignOf(t.drained(v) || relieved, settling && v.Held() < t.held)) {
 		t.workedAt = now
@@ -119,10 +123,10 @@ func (t *trial) notice(v remedy.Advisor, on []metrics.Switch, seenWell bool) {
 	troubled, following := v.Coping >= condition.Congested || v.Behind() || v.Has[metrics.Growing], !t.began.IsZero()
 	// A cap lets some calls in. A circuit breaker that has opened lets in none, and is an outage.
 	shutOut := v.Held() == 0 && v.ProxyRefusals > v.Signals[metrics.ArrivalRate]
-	switch refusalsBegan := t.refusalsBegan(v); {
+	switch limitBegan := t.limitBegan(v); {
 	case change.After(t.change) && (troubled || following), len(on) > 0 && troubled && !following && !seenWell:
 		t.begin(v, false)
-	case len(on) == 0 && !following && refusalsBegan && !shutOut:
+	case len(on) == 0 && !following && limitBegan && !shutOut:
 		t.begin(v, true)
 	case len(on) == 0 && (!t.inferred || shutOut):
 		t.attempt = attempt{}
@@ -134,7 +138,7 @@ func (t *trial) notice(v remedy.Advisor, on []metrics.Switch, seenWell bool) {
 
 func (t *trial) begin(v remedy.Advisor, inferred bool) {
 	now := v.Node.Time
-	t.attempt = attempt{began: now, inferred: inferred, held: v.Held(), crowdedAt: now, workedAt: now, safeSince: now}
+	t.attempt = attempt{began: now, inferred: inferred, collapse: v.Has[metrics.Evicting], held: v.Held(), crowdedAt: now, workedAt: now, safeSince: now}
 }
 
 // drained is the early sign of relief. Rates still hold the storm for a window, but
@@ -151,20 +155,21 @@ func serving(v remedy.Advisor) bool {
 	return v.Signals[metrics.FinishRate] > 0 && v.State < condition.Stalled && !v.Silent()
 }
 
-// refusalsBegan tells a new limit from an old one that the load has reached:
-// under a new one, the requests in the system fall while it goes on refusing.
-func (t *trial) refusalsBegan(v remedy.Advisor) bool {
-	now, held := v.Node.Time, v.Held()
+// limitBegan tells a new limit from an old one that the load has reached: under
+// a new one, the requests at the engines fall while the proxy goes on refusing or queueing.
+func (t *trial) limitBegan(v remedy.Advisor) bool {
+	s, now := &v.Signals, v.Node.Time
+	held, heldBack := s[metrics.BatchSize]+s[metrics.QueueDepth], v.ProxyRefusals+stats.Or(s[metrics.ProxyQueueDepth], 0)
 	// In their first window, the rate of refusals rises only in a round that has some.
-	rising := v.ProxyRefusals > t.refusals
-	t.refusals = v.ProxyRefusals
+	rising := heldBack > t.heldBack
+	t.heldBack = heldBack
 	switch {
-	case v.Has[metrics.Refusing] && v.ProxyRefusals > 0:
-		return now.Sub(t.unrefusedAt) < v.Window && rising && stats.Count(t.unrefusedHeld).Low > held
-	case v.Coping < condition.Failing:
+	case v.Has[metrics.Refusing] && v.ProxyRefusals > 0 || s[metrics.ProxyQueueDepth] > tuning.Strays:
+		return now.Sub(t.unlimitedAt) < v.Window && rising && stats.Count(t.unlimitedHeld).Low > held
+	case v.Coping < condition.Failing && !v.Has[metrics.Evicting]:
 		t.failingSince = now
 	case now.Sub(t.failingSince) > v.Hold():
-		t.unrefusedAt, t.unrefusedHeld = now, held
+		t.unlimitedAt, t.unlimitedHeld = now, held
 	}
 	return false
 }

@@ -20,10 +20,13 @@ func (a Advisor) Actions() (all []Action) {
 	if a.Progress == Trying {
 		return nil
 	}
+	if a.Has[metrics.Evicting] && !a.Storm {
+		return a.reorder()
+	}
 	all = append(a.OwnRetries(), a.AgainstCulprit()...)
-	c := a.culprit()
+	c := a.Blame()
 	uncounted := c != nil && !c.Counts && a.countsShow() || len(a.Callers) > 0 && a.Callers[0].Uncounted
-	byCallers := a.Retries.Source != 0 && a.Retries.Source != metrics.ProxyRetries || a.Progress != NotEnough && c != nil
+	byCallers := a.Retries.Source != 0 && a.Retries.Source != metrics.ProxyRetries || a.Progress != NotEnough && c != nil && c.Resends()
 	if byCallers && !uncounted && !a.isOn(metrics.AllResends, "") {
 		all = append(all, a.action(metrics.AllResends, new(metrics.Caller))...)
 	}
@@ -37,11 +40,11 @@ func (a Advisor) countsShow() bool {
 
 // AgainstCulprit are the commands that touch only the caller who is to blame.
 func (a Advisor) AgainstCulprit() (all []Action) {
-	c := a.culprit()
+	c := a.Blame()
 	if c == nil || c.Unnamed || a.isOn(metrics.CallerCalls, c.Name) {
 		return nil
 	}
-	if c.Counts && !a.isOn(metrics.CallerResends, c.Name) && !a.isOn(metrics.AllResends, "") {
+	if c.Counts && (c.Resends() || a.Retries.Source != 0) && !a.isOn(metrics.CallerResends, c.Name) && !a.isOn(metrics.AllResends, "") {
 		all = a.action(metrics.CallerResends, c)
 	}
 	if len(a.bystanders(c)) > 0 { // or else it would refuse everyone
@@ -58,8 +61,8 @@ func (a Advisor) OwnRetries() []Action {
 	return a.action(metrics.OwnRetriesOff, new(metrics.Caller))
 }
 
-// culprit stays the same once its resends are refused, though it then repeats nothing.
-func (a Advisor) culprit() *metrics.Caller {
+// Blame is the culprit, or nil. It stays the same once its resends are refused, though it then repeats nothing.
+func (a Advisor) Blame() *metrics.Caller {
 	if at := slices.IndexFunc(a.Callers, func(c metrics.Caller) bool { return c.Name == a.Blamed }); at >= 0 && a.Blamed != "" && a.Retries.Source != metrics.ProxyRetries {
 		return &a.Callers[at]
 	}
@@ -91,7 +94,9 @@ func (a Advisor) action(kind metrics.SwitchKind, caller *metrics.Caller) []Actio
 }
 
 // capAction shares the cap among the proxy's replicas, or its working servers. An idle one gets as much, in case it wakes.
-func (a Advisor) capAction() []Action {
+func (a Advisor) capAction() []Action { return a.pull(a.capLevers(), nil) }
+
+func (a Advisor) capLevers() []lever {
 	levers, limit := a.offered(metrics.InFlightCap), a.advisedCap()
 	each := math.Ceil(limit / float64(len(atWork(levers))))
 	if !metrics.Known(each) {
@@ -100,7 +105,31 @@ func (a Advisor) capAction() []Action {
 	for i := range levers {
 		levers[i].Value = stats.Least(each, levers[i].Value) // a cap never loosens one
 	}
-	return a.pull(levers, nil)
+	return levers
+}
+
+// reorder is a cap with the newest call first. A cap alone does nothing for a collapse, since each session is evicted while it waits.
+func (a Advisor) reorder() []Action {
+	order, caps := a.offered(metrics.NewestFirst), a.capLevers()
+	if len(order) == 0 || len(caps) == 0 && a.isOn(metrics.NewestFirst, "") {
+		return nil
+	}
+	capped := a.pull(caps, nil)
+	all := a.pull(append(slices.DeleteFunc(order, lever.on), caps...), nil)
+	if all != nil {
+		all[0].Title = say.Join(say.Sentence("%s,", FirstTitle(capped)), "newest first")
+		all[0].Effect = "A session that has just been answered gets in again while it is still cached."
+		all[0].Hurts = "The oldest calls, which wait in the proxy for minutes, until other sessions end. Its timeout queue must allow that."
+	}
+	return all
+}
+
+// FirstTitle is empty if there is no action.
+func FirstTitle(actions []Action) string {
+	if len(actions) == 0 {
+		return ""
+	}
+	return actions[0].Title
 }
 
 // pull makes one action of some levers of one kind, or none if any has no command.
@@ -158,7 +187,7 @@ func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (actio
 }
 
 func (a Advisor) capHurts() string {
-	return cmp.Or(say.If(a.culprit() != nil, say.Sentence("Every caller alike, even %s.", say.Names(a.bystanders(a.culprit())))), "Every caller alike.")
+	return cmp.Or(say.If(a.Blame() != nil, say.Sentence("Every caller alike, even %s.", say.Names(a.bystanders(a.Blame())))), "Every caller alike.")
 }
 
 func title(l lever, limit float64) string {
@@ -172,6 +201,8 @@ func title(l lever, limit float64) string {
 		return "refuse the calls of " + l.Caller
 	case metrics.AllResends:
 		return "refuse all resends"
+	case metrics.NewestFirst:
+		return "serve the newest call first"
 	}
 	return "cap it at " + say.Whole(limit) + " in flight"
 }
@@ -205,7 +236,7 @@ func (a Advisor) applied(on []lever) (all []Action) {
 
 // Unstoppable says why the culprit cannot be stopped alone, if it cannot.
 func (a Advisor) Unstoppable() string {
-	c := a.culprit()
+	c := a.Blame()
 	if c == nil || len(a.bystanders(c)) == 0 || len(a.AgainstCulprit()) > 0 || a.isOn(metrics.CallerCalls, c.Name) {
 		return ""
 	}
@@ -213,7 +244,7 @@ func (a Advisor) Unstoppable() string {
 	if c.Unnamed || !safeName(c.Name) {
 		why = "it has no name that is safe in a command"
 	}
-	return "Ask the owner of " + say.Name(c.Name) + " to stop its retries. It cannot be stopped alone from here: " + why + "."
+	return "Ask the owner of " + say.Name(c.Name) + " to send less. It cannot be stopped alone from here: " + why + "."
 }
 
 // Titles name the remedies in force. With no switch to show one, refusals have.

@@ -81,6 +81,8 @@ func (l lever) haproxy() (do, undo string) {
 		entry += "retries"
 	case metrics.AllResends:
 		entry += "resends"
+	case metrics.NewestFirst:
+		entry += "newest"
 	}
 	do, undo = "add acl "+entry, "del acl "+entry
 	switch l.Kind {

@@ -5,6 +5,10 @@ package remedy
 // stick table for a frontend, and a level of nginx that sets a directive inherits none of that name.
 type Lines struct{ Log, Switches string }
 
+// NewestFirstLine gives a later second a better class, while a switch is on. The classes begin again every 4,000 s,
+// which serves those who have waited longest once, and then the newest again.
+const NewestFirstLine = "http-request set-priority-class date,mod(4000),neg,add(2000) if { str(newest) -m str -f /etc/haproxy/off.acl }"
+
 // LinesOf is zero for a product that has no switches.
 func LinesOf(product string) Lines { return linesOf[product] }
 
@@ -55,7 +59,8 @@ acl stormtop_listed str(resends) -m str -f /etc/haproxy/off.acl
 acl stormtop_resend req.hdr_val(x-stainless-retry-count) gt 0
 http-request return status 429 content-type text/plain string refused hdr x-should-retry false if stormtop_refused || stormtop_listed stormtop_resend
 # In the backend
-http-request disable-l7-retry if { str(retries) -m str -f /etc/haproxy/off.acl }`,
+http-request disable-l7-retry if { str(retries) -m str -f /etc/haproxy/off.acl }
+` + NewestFirstLine,
 	},
 	"nginx": {
 		Log: `# In http; then name the format callers in access_log

@@ -170,3 +170,15 @@ func (a Advisor) StormAction() string {
 	}
 	return cmp.Or(say.Sentence("%s; close attempts before retrying", a.CapAction()), "close attempts before retrying")
 }
+
+// ForCollapse lists what ends a cache collapse, besides the proxy's command.
+func (a Advisor) ForCollapse() []string {
+	settings, fit, limit := a.engineSettings(), a.Signals[metrics.SessionsThatFit], say.Whole(a.inFlightCap())
+	return say.List(
+		say.If(len(a.offered(metrics.NewestFirst)) == 0, cmp.Or(
+			say.If(a.Proxy == "HAProxy", say.Sentence("Serve the newest call first, %s at a time: give the servers that maxconn in all, add the set-priority-class line that stormtop doctor prints, and reload. The oldest calls then wait for minutes.", limit)),
+			say.Sentence("Put an HAProxy in front that serves the newest call first, %s at a time. A cap that keeps the order of arrival does nothing.", limit))),
+		say.Sentence("Start no new sessions, or pause some, until fewer than %s are open. Refusing their calls also ends it, but an agent whose call fails may lose its whole session.", say.Whole(math.Floor(tuning.Busy*fit))),
+		say.Join(say.Sentence("Make room in the KV cache with %s (needs a restart).", settings.kv), say.Sentence("%s keeps idle prefixes in host memory.", settings.offload)),
+		"Add replicas, and send each session to the same one every time.")
+}

@@ -18,6 +18,7 @@ type engineSettings struct {
 	slotsPerRank  bool
 	deadline      string
 	slots, kv     string
+	offload       string
 	prefill       string
 	frontend      string
 }
@@ -27,6 +28,7 @@ var engineSettingsOf = map[string]engineSettings{
 		queueCap: "--max-num-queued-reqs {n}, from vLLM 0.29", capsInFlight: true,
 		slots: "--max-num-seqs", slotsPerRank: true,
 		kv:       "--kv-cache-dtype fp8, a higher --gpu-memory-utilization or a lower --max-model-len",
+		offload:  "--kv-offloading-size",
 		prefill:  "--max-num-batched-tokens",
 		frontend: "--api-server-count",
 	},
@@ -35,6 +37,7 @@ var engineSettingsOf = map[string]engineSettings{
 		deadline: "SGLANG_REQ_WAITING_TIMEOUT={n}",
 		slots:    "--max-running-requests",
 		kv:       "--kv-cache-dtype fp8_e4m3, a higher --mem-fraction-static or a higher --schedule-conservativeness",
+		offload:  "--enable-hierarchical-cache",
 		prefill:  "--chunked-prefill-size",
 		frontend: "--tokenizer-worker-num",
 	},

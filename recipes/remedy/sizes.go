@@ -60,6 +60,9 @@ func (a Advisor) inFlightCap() float64 { return cmp.Or(a.InFlight, a.CapByFormul
 // callers in time. Under a batch limit the rest wait. Without one they slow
 // every answer, so the mean answer gets half of the timeout.
 func (a Advisor) CapByFormula() float64 {
+	if a.Has[metrics.Evicting] {
+		return math.Ceil(tuning.Seated * a.Signals[metrics.SessionsThatFit])
+	}
 	requests := a.GoodBatch + a.SafeQueue()
 	room := stats.Least(a.Signals[metrics.Slots], a.Signals[metrics.KVBatch])
 	if held := a.Limit == metrics.SlotsLimit && !metrics.Known(a.Signals[metrics.Slots]) || a.Limit == metrics.ProxyLimit; a.GoodBatch < tuning.Busy*room && !held {
@@ -71,5 +74,9 @@ func (a Advisor) CapByFormula() float64 {
 // Settling is how long a remedy needs to show: one timeout for the attempts in
 // flight to leave and one for new ones to end, or else a window; and then a hold.
 func (a Advisor) Settling() time.Duration {
-	return max(a.Judged, time.Duration(2*stats.Or(a.Signals[metrics.CallerTimeout], 0)*float64(time.Second))) + a.Hold()
+	life := a.Signals[metrics.CallerTimeout]
+	if a.Has[metrics.Evicting] { // each session needs a turn to be cached again, and one to show it
+		life = a.Held() / a.Signals[metrics.FinishRate]
+	}
+	return max(a.Judged, stats.Duration(2*life)) + a.Hold()
 }

@@ -67,15 +67,18 @@ func (v View) retryEvidence() string {
 		say.Percent(s[metrics.ResentShare]), say.Number(r.Ratio, ""))
 }
 
-// culprit names the caller who makes most of the repeats, if one does.
+// culprit names the caller who is to blame, if one is.
 func (v View) culprit() string {
-	c := v.Culprit()
-	if c == nil || v.Retries.Source != metrics.LoggedRetries {
+	c := v.Blame()
+	if c == nil {
 		return ""
 	}
 	all := 0.0
 	for i := range v.Callers {
 		all += v.Callers[i].Attempts
+	}
+	if !c.Resends() && v.Retries.Source != metrics.LoggedRetries {
+		return say.Sentence("%s takes ~%s of the GPU with %s of the calls.", say.Name(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all))
 	}
 	habits := say.List(say.If(c.Tries > 1, say.Whole(c.Tries)+" tries"), say.Sentence("%s timeout", say.Seconds(c.Timeout)))
 	return say.Sentence("%s makes %s of the attempts", say.Name(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."

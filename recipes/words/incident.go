@@ -12,7 +12,7 @@ import (
 
 // causes name each factor as a cause.
 var causes = [...]string{
-	metrics.MoreCalls: "more calls", metrics.MoreTries: "retries", metrics.LongerPrompts: "longer prompts", metrics.FewerHits: "fewer cache hits",
+	metrics.MoreCalls: "more calls", metrics.MoreTries: "retries", metrics.LongerPrompts: "longer prompts", metrics.FewerHits: "fewer cache hits", metrics.MoreEvictions: "evictions from the cache",
 	metrics.LongerAnswers: "longer answers", metrics.SlowerSteps: "slower steps", metrics.FewerEngines: "fewer engines",
 }
 

@@ -2,8 +2,10 @@ package words
 
 import (
 	"cmp"
+	"math"
 
 	"stormtop/internal/say"
+	"stormtop/internal/tuning"
 	"stormtop/metrics"
 )
 
@@ -92,7 +94,7 @@ var overload = Entry{
 			return v.explainFrontend()
 		}
 		demand := v.Attempts()
-		action := cmp.Or(v.CapAction(), "shed calls") + cmp.Or(
+		action := say.If(v.Cause == metrics.FewerHits, "undo the change to the prompts, or ") + cmp.Or(v.CapAction(), "shed calls") + cmp.Or(
 			say.If(v.Retries.Source == 0, say.Sentence(", or add %s engines", string(v.Side))), say.If(v.NeedsCapacity(), ", or add capacity"))
 		var uneven Explanation
 		if v.has(imbalance.ID) {
@@ -100,6 +102,7 @@ var overload = Entry{
 		}
 		return Explanation{
 			Summary: say.Join(
+				v.culprit(),
 				cmp.Or(uneven.Summary,
 					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
@@ -113,7 +116,10 @@ var overload = Entry{
 				say.If(v.Retries.Source == 0 && v.Retries.Visible, "No sign of retries so far."),
 				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Whether clients retry cannot be seen. --client-timeout with --client-attempts would settle it."),
 			)...),
-			Remedies: say.List(v.Cap(), v.Replicas(s[metrics.CallRate]), v.EaseLimit(), v.QueueCap()),
+			Remedies: say.List(
+				say.If(v.Cause == metrics.FewerHits, say.Sentence("Prompts stopped sharing their prefix: hits fell from %s to %s while the cache had room. Look for a new time, id or name near the top of the prompt, and move it to the end.",
+					say.Percent(v.Load[metrics.FewerHits].Calm), say.Percent(s[metrics.CacheHitShare]))),
+				v.Cap(), v.Replicas(s[metrics.CallRate]), v.EaseLimit(), v.QueueCap()),
 		}
 	},
 }
@@ -147,4 +153,30 @@ func (v View) explainFrontend() Explanation {
 			say.Seconds(v.Quantiles[metrics.FirstTokenTime].Mean), say.Seconds(v.Quantiles[metrics.QueueTime].Mean+v.Quantiles[metrics.PrefillTime].Mean))), v.flowEvidence()...),
 		Remedies: say.List(v.EaseLimit()),
 	}
+}
+
+var cacheCollapse = Entry{
+	ID: "cache-collapse", Title: "Cache collapse", Severity: "warning; critical once it sustains itself",
+	Fires: "An idle prefix leaves the KV cache sooner than a request stays, misses are half as many again as when it had room, and computing them adds a quarter to the load. " +
+		"It sustains itself once that has lasted for a stay and half a window.",
+	Needs:    "Prefix-cache hits and the KV gauge. After a late start it compares with the engine's lifetime.",
+	FooledBy: "Prompts that stop sharing their prefix just as the cache fills. Hits that KV offload or a shared cache supplies count as hits, so with those it fires only once they overflow too.",
+	Do:       "Serve the newest call first under a cap, or start fewer sessions, or add KV cache. A cap alone does nothing.",
+
+	needs: []need{needsKV, engineNeed("prefix caching", func(s *metrics.Server) bool { return s.Values[metrics.CachedTokens] > 0 })},
+	explain: func(v View) Explanation {
+		s := &v.Signals
+		return Explanation{
+			Summary: say.Join(
+				say.Sentence("At least %s sessions are open and ~%s fit.", say.Whole(v.Held()), say.If(v.Held() > s[metrics.SessionsThatFit], say.Whole(s[metrics.SessionsThatFit]))),
+				say.Sentence("Cache hits fell from %s to %s, so ~%s of the GPU goes to recomputing.",
+					say.Percent(v.KeptHits), say.Percent(v.KeptHits-s[metrics.EvictedShare]), say.Percent(1-1/v.Load[metrics.MoreEvictions].Weight)),
+				v.failing(), cmp.Or(say.If(v.Has[metrics.Recurring], "This is not healing by itself."), "Not known yet if it will heal.")),
+			Action: cmp.Or(say.Sentence("start no new sessions until under %s are open", say.Whole(math.Floor(tuning.Busy*s[metrics.SessionsThatFit]))), "start no new sessions"),
+			Evidence: append(say.List(
+				"Conversations are evicted before their next turn, so each turn takes longer, so more sessions stay open.",
+				say.Sentence("The KV cache is %s in use, and a call takes %s.", say.Percent(s[metrics.KVShare]), say.Seconds(v.Held()/s[metrics.FinishRate]))), v.flowEvidence()...),
+			Remedies: v.ForCollapse(),
+		}
+	},
 }

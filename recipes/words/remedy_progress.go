@@ -18,7 +18,7 @@ const needsRemedy = "What remedy-applied needs."
 var remedyApplied = atStage(Entry{
 	ID: incident.Applied, Title: "Remedy applied",
 	Fires: "While the pool is in trouble, a switch of its proxy is turned on or found on (confirmed); " +
-		"or the proxy begins to refuse calls and the requests in the system fall (likely). No harsher remedy is advised until a new one has had its time.",
+		"or the proxy begins to refuse or queue calls and the requests at the engines fall (likely). No harsher remedy is advised until a new one has had its time.",
 	Needs:    "The proxy's page. stormtop doctor says which switches can be read.",
 	FooledBy: "An nginx map file that was edited but not reloaded.",
 	Do:       "Wait.",
@@ -42,7 +42,10 @@ var remedyWorking = atStage(Entry{
 		Summary: say.Join(v.inForce(), "It is working: the engine keeps up.", v.failing()),
 		Action:  "the remedy is working; keep it on",
 	}
-	if v.has(retryStorm.ID, overload.ID) {
+	if s := &v.Signals; v.Incident != nil && v.Incident.Cause == metrics.MoreEvictions {
+		e.Summary = say.Join(v.inForce(), say.Sentence("The cache is back, at %s hits.", say.Percent(s[metrics.CacheHitShare])), say.Sentence("%s calls still wait.", say.Whole(s[metrics.TotalQueueDepth])))
+		e.Action = "the cache is back; keep the remedy on" + say.If(s[metrics.TotalQueueDepth] > 0, " while "+say.Whole(s[metrics.TotalQueueDepth])+" still wait")
+	} else if v.has(retryStorm.ID, overload.ID) {
 		e.Summary = say.Join(v.inForce(), say.Sentence("It is working: the engine is down to %s requests.", say.Whole(v.Held())))
 		e.Action += say.Sentence(" (rates still cover the last %s)", say.Period(v.Window))
 	}
@@ -61,7 +64,11 @@ var remedyNotEnough = atStage(Entry{
 		Actions:  v.Actions(),
 		Remedies: say.List(v.Cap(), v.Replicas(v.Signals[metrics.CallRate])),
 	}
-	e.Action = "the remedy is not enough; " + cmp.Or(firstTitle(e.Actions), v.CapAction(), "shed more calls, or add capacity")
+	if v.Has[metrics.Evicting] {
+		e.Remedies, e.Action = v.ForCollapse(), "the remedy is not enough; "+cmp.Or(remedy.FirstTitle(e.Actions), "the newest call must go first")
+		return e
+	}
+	e.Action = "the remedy is not enough; " + cmp.Or(remedy.FirstTitle(e.Actions), v.CapAction(), "shed more calls, or add capacity")
 	return e
 })
 
@@ -89,7 +96,7 @@ var remedyHurting = Entry{
 		case e.Actions == nil && v.has(incident.NotEnough):
 			e.Actions = v.Actions()
 		}
-		e.Action = "the remedy hurts " + say.Name(hurt) + "; " + cmp.Or(firstTitle(e.Actions), next)
+		e.Action = "the remedy hurts " + say.Name(hurt) + "; " + cmp.Or(remedy.FirstTitle(e.Actions), next)
 		e.Undos, e.Remedies = v.undoCommands(), say.List(v.Unstoppable())
 		return e
 	},
@@ -137,11 +144,4 @@ func (v View) undoCommands() (lines []string) {
 		lines = append(lines, say.List(applied.Undo)...)
 	}
 	return lines
-}
-
-func firstTitle(actions []remedy.Action) string {
-	if len(actions) == 0 {
-		return ""
-	}
-	return actions[0].Title
 }

@@ -51,7 +51,7 @@ var recipes = map[string]*Entry{}
 
 func init() {
 	for _, r := range []*Entry{
-		&stalled, &down, &slowdown, &restarted, &metastableLoop, &retryStorm, &overload, &tipping, &recovering, &saturated, &fragile,
+		&stalled, &down, &slowdown, &restarted, &metastableLoop, &retryStorm, &cacheCollapse, &overload, &tipping, &recovering, &saturated, &fragile,
 		&callsFailing, &shedding, &lateWork, &abandonedWork, &duplicateExecution, &kvPressure, &gatewayQueue, &imbalance, &heldUp,
 		&remedyHurting, &remedyNotEnough, &remedyApplied, &remedyWorking, &safeToUndo,
 	} {
@@ -97,9 +97,12 @@ func (v View) withActions(id string, e Explanation) Explanation {
 		if len(e.Actions) > 0 && e.Actions[0].Title != v.CapAction() && v.OwnRetries() == nil {
 			e.Action = e.Actions[0].Title
 		}
+	case cacheCollapse.ID:
+		e.Actions = v.Actions()
+		e.Action = cmp.Or(remedy.FirstTitle(e.Actions), e.Action)
 	case duplicateExecution.ID:
 		e.Actions = v.OwnRetries()
-	case shedding.ID, callsFailing.ID, gatewayQueue.ID, recovering.ID, saturated.ID, abandonedWork.ID, condition.Healthy, condition.Idle, condition.Unknown:
+	case shedding.ID, callsFailing.ID, kvPressure.ID, gatewayQueue.ID, recovering.ID, saturated.ID, abandonedWork.ID, condition.Healthy, condition.Idle, condition.Unknown:
 	default:
 		return e
 	}

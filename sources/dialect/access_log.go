@@ -33,7 +33,7 @@ func (accessLog) bind(p rows) page.Reader {
 				Name: name, Unnamed: v[callers.Unnamed] > 0, Matchable: v[callers.Evidence] >= 1, Counts: v[callers.Evidence] >= 2,
 				Attempts: v[callers.Attempts], Resends: v[callers.Resends], Refused: v[callers.Refused], RefusedResends: v[callers.RefusedResends],
 				Answered: v[callers.Answered], GivenUp: v[callers.GivenUp], Seconds: v[callers.Seconds], Timeout: v[callers.Timeout], Tries: v[callers.Tries],
-				Waiting: v[callers.Waiting], Uncounted: v[callers.Uncounted] > 0,
+				Waiting: v[callers.Waiting], Size: v[callers.Bytes], Uncounted: v[callers.Uncounted] > 0,
 			}
 		}
 	}

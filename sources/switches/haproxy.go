@@ -16,6 +16,7 @@ type haproxy struct {
 	header, socket            string
 	resends, caps             string // the files that list callers
 	ownRetries, allResendsOff string // the files in which a word turns something off
+	newest                    string // and the one in which a word turns the queue round
 	dynamic                   bool   // with minconn a cap may not hold, and its undo may change minconn too
 }
 
@@ -26,6 +27,7 @@ func (h *haproxy) configure(context.Context) error {
 	h.caps = firstMatch(`\(`+h.header+`\),map_str_int\((\S*caps\.map),`, text)
 	h.ownRetries = firstMatch(`str\(retries\)\s+-m\s+str\s+-f\s+(\S+)`, text)
 	h.allResendsOff = firstMatch(`str\(resends\)\s+-m\s+str\s+-f\s+(\S+)`, text)
+	h.newest = firstMatch(`set-priority-class[^\n]*str\(newest\)\s+-m\s+str\s+-f\s+(\S+)`, text)
 	h.dynamic = firstMatch(`\s(minconn)\s`, text) != ""
 	return err
 }
@@ -44,6 +46,7 @@ func (h *haproxy) read(ctx context.Context) (all []metrics.Switch, err error) {
 	}{
 		{metrics.OwnRetriesOff, "acl", h.ownRetries, "retries"},
 		{metrics.AllResends, "acl", h.allResendsOff, "resends"},
+		{metrics.NewestFirst, "acl", h.newest, "newest"},
 		{metrics.CallerResends, "acl", h.resends, ""},
 		{metrics.CallerCalls, "map", h.caps, ""},
 	} {

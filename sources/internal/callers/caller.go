@@ -22,6 +22,7 @@ const (
 	Unnamed               // 1 if no switch would know the caller by its name
 	Waiting               // requests that have had no byte of an answer yet; only sockets show them
 	Uncounted             // 1 if the log would show a retry count, and its resends carry none
+	Bytes                 // of the requests that were not refused
 
 	numbers
 )
@@ -32,7 +33,7 @@ var Series = [numbers]string{
 	"stormtop_caller_refused_resends_total", "stormtop_caller_answered_total", "stormtop_caller_given_up_total",
 	"stormtop_caller_seconds_total",
 	"stormtop_caller_timeout_seconds", "stormtop_caller_tries", "stormtop_caller_evidence", "stormtop_caller_unnamed",
-	"stormtop_caller_waiting", "stormtop_caller_uncounted",
+	"stormtop_caller_waiting", "stormtop_caller_uncounted", "stormtop_caller_bytes_total",
 }
 
 // A caller is the totals under one name, and its habits, which are fading sums.
@@ -90,6 +91,7 @@ func (c *caller) add(l *accesslog.Line, recent *recentAttempts, key uint64) {
 		c.values[RefusedResends] += resend
 	} else {
 		c.values[Seconds] += took
+		c.values[Bytes] += float64(max(0, l.Size))
 	}
 }
 

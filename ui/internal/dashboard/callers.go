@@ -27,18 +27,18 @@ func (f *frame) callersView(size view.Size) view.Text {
 	}
 	t := table{[]column{
 		nameColumn("caller", size.W/3, callers, func(c metrics.Caller) string { return c.Name }),
-		{title: "calls", width: 6}, {title: "attempts"}, {title: "exec/call"}, {title: fate}, {title: "refused"}, {title: "tries"}, {title: "timeout"},
+		{title: "GPU", width: 4}, {title: "calls", width: 6}, {title: "attempts"}, {title: "exec/call"}, {title: fate}, {title: "refused"}, {title: "tries"}, {title: "timeout"},
 	}, len(callers), func(i int) []view.Text {
 		c, name := &callers[i], view.Plain
 		if c.Name == f.words.Blamed {
 			name = lost
 		}
 		return []view.Text{
-			name.Text(c.Name), number(format.Rate(c.Calls)), number(format.Rate(c.Attempts)), number(format.Number(c.ExecutionsPerCall)),
+			name.Text(c.Name), number(format.Share(c.Share)), number(format.Rate(c.Calls)), number(format.Rate(c.Attempts)), number(format.Number(c.ExecutionsPerCall)),
 			number(fateOf(c)), number(format.Rate(c.Refused)), number(format.Count(c.Tries)), number(format.Seconds(c.Timeout)),
 		}
 	}}
-	notes := view.Wrap(size.W, "", view.Faint, "The one with most repeats is first. Rates are of the attempts that ended in the last "+format.Duration(f.pool.Window)+".")
+	notes := view.Wrap(size.W, "", view.Faint, "The one that added most load is first, and GPU is an estimate. Rates are of the attempts that ended in the last "+format.Duration(f.pool.Window)+".")
 	for _, doubt := range doubts {
 		notes = append(notes, view.Wrap(size.W, "", view.Yellow, doubt)...)
 	}

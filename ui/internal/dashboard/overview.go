@@ -26,6 +26,9 @@ func (f *frame) overviewView(size view.Size) view.Text {
 // overviewCharts has two main charts and, where there is room, a row of lesser ones.
 func (f *frame) overviewCharts(size view.Size) view.Text {
 	main := f.signalCharts(f.subject, requestsPanel, presentPanel)
+	if in := f.words.Incident; in.Open() && (in.Cause == metrics.MoreEvictions || in.Cause == metrics.FewerHits) {
+		main = f.signalCharts(f.subject, hitsPanel, presentPanel)
+	}
 	if size.H < 15 {
 		return main(size)
 	}

@@ -52,6 +52,7 @@ var (
 	cachePanel = panel{"KV cache", metrics.Share, 1, []curve{
 		of(metrics.KVShare, "in use", queued), of(metrics.CacheHitShare, "hits", asked), of(metrics.ResentShare, "resent", load),
 	}}
+	hitsPanel = panel{"Prompt tokens", metrics.Share, 1, []curve{of(metrics.CacheHitShare, "hits", served), of(metrics.EvictedShare, "evicted", lost)}}
 	stepPanel = panel{"Step time", metrics.Seconds, 0.02, []curve{of(metrics.StepTime, "mean", asked)}}
 )
 

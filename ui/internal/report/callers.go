@@ -11,11 +11,11 @@ func (t *teller) tellCallers(in *recipes.IncidentStory, level int) {
 		return
 	}
 	t.heading(level, "Who was calling")
-	t.paragraph("", "At "+t.clock(in.CallersAt)+", the caller with most repeats first:")
-	rows := [][]string{{"Caller", "Calls", "Attempts", "Exec/call", "Failing", "Tries", "Timeout"}}
+	t.paragraph("", "At "+t.clock(in.CallersAt)+", the caller who added most load first:")
+	rows := [][]string{{"Caller", "GPU", "Calls", "Attempts", "Exec/call", "Failing", "Tries", "Timeout"}}
 	for _, c := range in.Callers {
 		rows = append(rows, []string{
-			c.Name, format.Rate(c.Calls), format.Rate(c.Attempts), format.Number(c.ExecutionsPerCall),
+			c.Name, format.Share(c.Share), format.Rate(c.Calls), format.Rate(c.Attempts), format.Number(c.ExecutionsPerCall),
 			format.Share(c.FailedShare), format.Count(c.Tries), format.Seconds(c.Timeout),
 		})
 	}
@@ -29,6 +29,7 @@ func appendCaller(b []byte, c *metrics.Caller) []byte {
 	b = appendNumber(append(b, `,"refused_per_s":`...), c.Refused)
 	b = appendNumber(append(b, `,"executions_per_call":`...), c.ExecutionsPerCall)
 	b = appendNumber(append(b, `,"failed_call_share":`...), c.FailedShare)
+	b = appendNumber(append(b, `,"gpu_share":`...), c.Share)
 	b = appendNumber(append(b, `,"tries":`...), c.Tries)
 	b = appendNumber(append(b, `,"timeout_s":`...), c.Timeout)
 	b = appendNumber(append(b, `,"waiting":`...), c.Waiting)
