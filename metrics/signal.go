@@ -63,6 +63,7 @@ const (
 	WastedWorkShare
 	EvictedShare
 	SessionsThatFit
+	ColdCapacity
 
 	signalCount
 )

@@ -209,4 +209,8 @@ var signalInfo = [signalCount]SignalInfo{
 		Key: "sessions_that_fit", Label: "sessions that fit", Unit: Count, Estimate: true, Roles: []Role{KVUsage, KVCapacity, Running, PromptTokens},
 		Formula: "(KV tokens - shared prefix) / (mean prompt - shared prefix). Unknown unless calls extend earlier ones.",
 	},
+	ColdCapacity: {
+		Key: "cold_capacity_per_s", Label: "capacity once evicted", Unit: PerSecond, Estimate: true, Roles: []Role{KVUsage, PromptTokens},
+		Formula: "Capacity if every call computed all of its prompt but the shared prefix. At more calls than this, a cache collapse sustains itself.",
+	},
 }

@@ -51,12 +51,16 @@ func (l *Lookout) Look(s *Snapshot) {
 	for i := range s.Pools {
 		name := s.Pools[i].Name
 		o, calm := l.pools[name]
-		if !calm {
+		c, v := s.Cases[name], s.View(&s.Pools[i])
+		// Sessions need no simulation: evictions sustain themselves if the usual calls are then too many.
+		cliff := v.Node.Elapsed >= 2*v.Judged && v.Load[metrics.MoreCalls].Calm > v.Signals[metrics.ColdCapacity]
+		if cliff {
+			o = outlook{fragile: known[name].fragile}
+		} else if !calm {
 			continue
 		}
-		c := s.Cases[name]
 		c.Outlook = o.Outlook
-		if o.Margin > 0 && o.Margin < forecast.Plausible && !c.Incident.Open() && s.PoolVerdict(name) == Healthy {
+		if (cliff || o.Margin > 0 && o.Margin < forecast.Plausible) && !c.Incident.Open() && s.PoolVerdict(name) == Healthy {
 			o.fragile = cmp.Or(o.fragile, s.Time)
 			s.Findings = append(s.Findings, Finding{ID: condition.Fragile, Pool: name, Severity: Info, Confidence: Likely, Since: o.fragile})
 		} else {

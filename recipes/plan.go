@@ -38,7 +38,9 @@ type Plan struct {
 	HealingRate  float64 // below this, even every attempt of every call fits
 	LongestStall float64 // seconds, at today's calls; +Inf if it heals after any
 
-	Sessions float64 // that fit in the KV cache, with the goal's prompts; unknown unless calls extend earlier ones
+	// With the goal's prompts, cache and replicas; unknown unless calls extend earlier ones.
+	Sessions     float64 // that fit in the KV cache
+	ColdCapacity float64 // once more are open
 
 	Answer *forecast.Answer // to the goal's rate or question
 	Survey *forecast.Survey
@@ -50,7 +52,9 @@ type Plan struct {
 func NewPlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	p := OutlinePlan(pool, hints, goal)
 	if metrics.Known(p.Sessions) {
-		p.Needs = append(p.Needs, "These calls extend earlier ones, as agents' do. With more sessions open than fit, the cache collapses, capacity falls several times, and it may not heal. That is not simulated, so there is no forecast.")
+		p.Needs = append(p.Needs, "These calls extend earlier ones, as agents' do. With more sessions open than fit, each is evicted before its next turn. "+
+			say.If(cmp.Or(p.Rate, p.Calls) > p.ColdCapacity, "Calls come faster than they could then be served, so one such burst would leave a cache collapse that does not heal. ")+
+			"Sessions are not simulated, so there is no forecast of waits.")
 		return p
 	}
 	if pool.Profile != nil && metrics.Known(p.Capacity) {
@@ -73,11 +77,12 @@ func NewPlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 func OutlinePlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	s, unknown := &pool.Signals, metrics.Unknown()
 	goal.MaxWait = cmp.Or(goal.MaxWait, time.Second)
+	scale := cmp.Or(float64(goal.WhatIf.Replicas)/pool.EngineCount(), 1) / cmp.Or(goal.WhatIf.Prompt, 1) // once evicted, a call is mostly its prompt
 	p := Plan{
 		Goal: goal, Pool: pool.Name, Engines: int(pool.EngineCount()),
 		Capacity: s[metrics.Capacity], Low: s[metrics.CapacityLow], High: s[metrics.CapacityHigh],
 		Calls: usualCalls(pool), Timeout: timeoutOf(pool.Pool), Attempts: attemptsOf(pool.Pool, hints),
-		Sessions:    s[metrics.SessionsThatFit] / cmp.Or(goal.WhatIf.Prompt, 1) * cmp.Or(float64(goal.WhatIf.Replicas)/pool.EngineCount(), 1),
+		Sessions: s[metrics.SessionsThatFit] * scale * cmp.Or(goal.WhatIf.KV, 1), ColdCapacity: s[metrics.ColdCapacity] * scale,
 		RateForWait: unknown, Replicas: unknown, TippingQueue: unknown, HealingRate: unknown, LongestStall: unknown,
 	}
 	if grown := goal.WhatIf.Growth * p.Calls; grown > 0 {

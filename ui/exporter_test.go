@@ -12,6 +12,7 @@ import (
 
 	"stormtop/metrics"
 	"stormtop/recipes"
+	"stormtop/recipes/incident"
 )
 
 func exportedPage(s *recipes.Snapshot) string { return served(s, "/metrics").Body.String() }
@@ -86,7 +87,9 @@ func TestAlertRulesUseExportedNames(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page := exportedPage(troubledSnapshot("chat"))
+	s := troubledSnapshot("chat")
+	s.Cases = map[string]recipes.Case{"chat": {Incident: &recipes.Incident{ID: "chat-1", Ending: incident.Ongoing}}}
+	page := exportedPage(s)
 	for _, name := range regexp.MustCompile(`stormtop_\w+`).FindAllString(string(rules), -1) {
 		if !strings.Contains(page, "# TYPE "+name+" ") {
 			t.Errorf("%s is not exported", name)

@@ -21,7 +21,7 @@ vllm:kv_cache_usage_perc{model_name="a"} 0.25
 		err        error
 	}{
 		{twoModels, "b?[2J   4         20        -", `"product":"vLLM","running":7,"waiting":21,"kv_usage":0.25,`, nil},
-		{"llamacpp:requests_processing 2\nllamacpp:requests_deferred 0\n", "With a KV cache gauge:\n  kv-pressure", `"waiting":0,"kv_usage":null,`, nil},
+		{"llamacpp:requests_processing 2\nllamacpp:requests_deferred 0\n", "With a KV cache gauge:\n  cache-collapse, kv-pressure", `"waiting":0,"kv_usage":null,`, nil},
 		{"nginx_http_requests_total 9\n", "needs an engine's page", `"product":"nginx","running":null,`, nil},
 		{"trtllm_kv_cache_utilization 0.1\n", "cannot be used: TensorRT-LLM", `"product":null,"problem":"TensorRT-LLM`, exitCode(3)},
 		{"vllm:num_requests_running 1\nvllm:num_requests_waiting{mod\n", "cannot be used: half a page", `"product":null`, exitCode(3)},

@@ -76,6 +76,7 @@ func (m *model) service() float64 {
 // A Change is how a pool would differ from the one that was seen. Zero values are no change.
 type Change struct {
 	Prompt, Answer  float64 // times today's lengths
+	KV              float64 // times today's cache
 	Slots, Replicas int
 }
 
@@ -101,7 +102,7 @@ func NewPool(p *Profile, change Change) *Pool {
 		schedulers := cmp.Or(float64(change.Replicas), p.Engines) * p.Ranks
 		m := model{
 			step: prices[0], sequence: prices[1] * p.Yield, prefill: prices[2], context: prices[3] * p.Yield / kv,
-			slots: cmp.Or(float64(change.Slots), orEndless(p.Slots)), kv: kv, yield: p.Yield, prefillsAlone: p.PrefillsAlone,
+			slots: cmp.Or(float64(change.Slots), orEndless(p.Slots)), kv: kv * cmp.Or(change.KV, 1), yield: p.Yield, prefillsAlone: p.PrefillsAlone,
 			prompt: prompt, answer: answer / p.Yield, prompts: prompts, answers: answers,
 			held: prompt + answer*elapsed, share: p.Samples / schedulers,
 		}

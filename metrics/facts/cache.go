@@ -85,6 +85,8 @@ func (p *pool) describeCache(out *metrics.Pool) {
 	running, used := span.Rate(ledger.RunningArea)/engines, span.Rate(ledger.KVArea)/engines*kv/engines
 	own := stats.Or(min(prompt, stats.Ratio(used-prompt, running-1)), used/running)
 	if fresh := span.PromptCost() + p.model.Mix.Answer.Value; span.Started() >= tuning.Few && (own > 2*fresh || c.hasEvicted && own > 0) {
-		s[metrics.SessionsThatFit] = engines + (kv-engines*prompt)/own
+		cold := p.model.Mix
+		cold.Prompt = stats.Exactly(max(own, cold.Prompt.Value))
+		s[metrics.SessionsThatFit], s[metrics.ColdCapacity] = engines+(kv-engines*prompt)/own, s[metrics.Capacity]*p.model.Dearer(cold)
 	}
 }

@@ -65,7 +65,7 @@ func (p *pool) load(out *metrics.Pool) (l metrics.Load) {
 	shorterAnswers, shorterPrompts, moreHits := m.Mix, m.Mix, m.Mix
 	shorterAnswers.Answer = stats.Exactly(answer)
 	shorterPrompts.Prompt, shorterPrompts.Context = m.Mix.Prompt.Scale(1/longer), m.Mix.Context.Scale(1/longer)
-	moreHits.Prompt = m.Mix.Prompt.Scale(longer / dearer)
+	moreHits.Prompt = m.Mix.Prompt.Scale(stats.Most(longer/dearer, min(1, computed/prompt/(1-s[metrics.CacheHitShare]))))
 	l[metrics.LongerAnswers] = term(m.Mix.Answer.Value, answer, m.Dearer(shorterAnswers), unknown)
 	if stats.Known(longer) {
 		l[metrics.LongerPrompts] = term(promptNow, prompt, m.Dearer(shorterPrompts), unknown)

@@ -47,6 +47,10 @@ func (m *Mix) update(b *ledger.Books, spread spreads) {
 			follow(&m.Context, present.Context, repeated) // a resend shares its first try's blocks
 		}
 		follow(&m.Answer, present.Answer, censored)
+		// A cache that comes back undoes what its loss added, and no more.
+		if missed := 1 - span.Per(ledger.CachedTokens, ledger.PromptTokens); !censored && m.Prompt.Exceeds(present.Prompt) && tuning.Delayed*missed < 1-seen.Per(ledger.CachedTokens, ledger.PromptTokens) {
+			m.Prompt = usual.Prompt
+		}
 		follow(&m.Prompt, present.Prompt, repeated)
 	}
 }

@@ -219,7 +219,7 @@ func relieved(v remedy.Advisor) bool {
 
 // copesWithout reports whether the switches hold back next to nothing, so that nothing would come back.
 func copesWithout(v remedy.Advisor, on []metrics.Switch) bool {
-	if v.Coping > condition.Recovering || v.Behind() || v.Has[metrics.Growing] || v.Has[metrics.TimingOut] || v.Has[metrics.Refusing] {
+	if v.Coping > condition.Recovering || v.Behind() || v.Has[metrics.Growing] || v.Has[metrics.TimingOut] || v.Has[metrics.Refusing] || v.Signals[metrics.ProxyQueueDepth] > tuning.Strays {
 		return false
 	}
 	refused, logged := 0.0, false

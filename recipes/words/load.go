@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"stormtop/internal/say"
+	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
 )
@@ -170,7 +171,7 @@ var cacheCollapse = Entry{
 			Summary: say.Join(
 				say.Sentence("At least %s sessions are open and ~%s fit.", say.Whole(v.Held()), say.If(v.Held() > s[metrics.SessionsThatFit], say.Whole(s[metrics.SessionsThatFit]))),
 				say.Sentence("Cache hits fell from %s to %s, so ~%s of the GPU goes to recomputing.",
-					say.Percent(v.KeptHits), say.Percent(v.KeptHits-s[metrics.EvictedShare]), say.Percent(1-1/v.Load[metrics.MoreEvictions].Weight)),
+					say.Percent(stats.Most(v.KeptHits, v.Load[metrics.FewerHits].Calm)), say.Percent(v.KeptHits-s[metrics.EvictedShare]), say.Percent(1-1/v.Load[metrics.MoreEvictions].Weight)),
 				v.failing(), cmp.Or(say.If(v.Has[metrics.Recurring], "This is not healing by itself."), "Not known yet if it will heal.")),
 			Action: cmp.Or(say.Sentence("start no new sessions until under %s are open", say.Whole(math.Floor(tuning.Busy*s[metrics.SessionsThatFit]))), "start no new sessions"),
 			Evidence: append(say.List(

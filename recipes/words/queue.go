@@ -46,10 +46,13 @@ var recovering = Entry{
 			Evidence: v.flowEvidence(),
 			Remedies: say.List(say.Sentence("If you are shedding, it is working. Let traffic back once fewer than %s wait, and keep it under ~%s.", say.Whole(v.SafeQueue()), say.Rate(v.Capacity()))),
 		}
-		if !v.Behind() {
+		if extra := s[metrics.BatchSize] - v.GoodBatch; extra > depth { // an engine with slots to spare holds its backlog in the batch
+			e.Summary = say.Join(say.Sentence("The backlog is draining: %s run at once.", say.Whole(s[metrics.BatchSize])), say.If(fall > 0, say.Sentence("It should be gone in about %s.", say.Seconds((depth+extra)/fall))))
+		}
+		if e.Summary = say.Join(e.Summary, say.If(v.Has[metrics.Failing] || v.Has[metrics.Hopeless] || v.Has[metrics.Late], "Callers may still fail until then.")); !v.Behind() {
 			e.Summary = say.Sentence("The engine has room again. Rates still cover the last %s.", say.Period(v.Window))
 		}
-		if depth < v.SafeQueue() {
+		if !v.Behind() {
 			e.Action = "if you are shedding, traffic can come back"
 		}
 		return e
@@ -75,12 +78,19 @@ var saturated = Entry{
 
 var fragile = Entry{
 	ID: condition.Fragile, Title: "Would not recover from a surge", Severity: "info",
-	Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop. It is never the headline.",
+	Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop. Or its calls extend earlier ones, and come faster than they could be served once evicted. It is never the headline.",
 	Needs:    "A capacity, and the callers' timeout and attempts: from --client-timeout and --client-attempts, or an access log.",
 	FooledBy: "Callers who differ from one another, or a cap or retry budget that is already in place. It supposes that callers close an attempt before they retry.",
 	Do:       "Run stormtop capacity, which sizes a cap, a retry budget and a timeout.",
 	needs:    []need{needsTokens, needsTimeout},
 	explain: func(v View) Explanation {
+		if s := &v.Signals; metrics.Known(s[metrics.SessionsThatFit]) {
+			return Explanation{
+				Summary:  say.Sentence("With over ~%s sessions open, the cache would collapse and stay so: it could then serve ~%s, and calls come at %s.", say.Whole(s[metrics.SessionsThatFit]), say.Rate(s[metrics.ColdCapacity]), say.Rate(v.Load[metrics.MoreCalls].Calm)),
+				Action:   "run stormtop doctor",
+				Remedies: []string{"Limit the sessions that are open at once, or add KV cache: stormtop capacity --kv 2x says what that would do. stormtop doctor prints the HAProxy line that a remedy needs."},
+			}
+		}
 		o := v.Outlook
 		summary := say.Sentence("A minute at more than ~%s today's calls (%s) would leave a retry loop.", say.Times(o.Margin), say.Rate(o.Margin*o.Rate))
 		if o.Margin <= 1 {

@@ -104,7 +104,7 @@ var remedyHurting = Entry{
 
 var safeToUndo = atStage(Entry{
 	ID: incident.Safe, Title: "Safe to undo",
-	Fires:    "A remedy has worked for a window, few attempts time out, and it refuses under 5% of the load, so next to nothing would come back.",
+	Fires:    "A remedy has worked for a window, few attempts time out, no queue stands in the proxy, and it refuses under 5% of the load, so next to nothing would come back.",
 	Needs:    "What remedy-applied needs. The refusal of a whole caller shows only in the access log.",
 	FooledBy: "A caller that has only paused.",
 	Do:       "Run the undo. A cap can also stay.",

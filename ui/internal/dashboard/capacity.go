@@ -17,7 +17,8 @@ import (
 // A survey is a plan with its simulations, and the moment that they describe.
 type survey struct {
 	recipes.Plan
-	at time.Time
+	outline recipes.Plan // as it was before the simulations refined it
+	at      time.Time
 }
 
 // resurvey simulates the pool on the capacity screen, off the event loop. That
@@ -27,16 +28,16 @@ func (m *model) resurvey(msg tea.Msg) tea.Cmd {
 		return nil
 	}
 	pool, hints, at := m.newFrame().words, m.snapshot.Hints, m.snapshot.Time
-	now, last := recipes.OutlinePlan(pool, hints, recipes.Goal{}), &m.survey
+	now, last := recipes.OutlinePlan(pool, hints, recipes.Goal{}), &m.survey.outline
 	moved := func(a, b float64) bool { return metrics.Known(a) != metrics.Known(b) || math.Abs(a/b-1) > 0.1 }
 	outdated := moved(now.Capacity, last.Capacity) || moved(now.Calls, last.Calls) || moved(now.Timeout, last.Timeout) || now.Attempts != last.Attempts
 	_, pressed := msg.(tea.KeyMsg)
-	due := pressed || at.Sub(last.at).Abs() > 10*time.Minute
+	due := pressed || at.Sub(m.survey.at).Abs() > 10*time.Minute
 	if pool.Profile == nil || now.Pool == last.Pool && (!outdated || !due) {
 		return nil
 	}
 	m.surveying = true
-	return func() tea.Msg { return survey{recipes.NewPlan(pool, hints, recipes.Goal{Surveyed: true}), at} }
+	return func() tea.Msg { return survey{recipes.NewPlan(pool, hints, recipes.Goal{Surveyed: true}), now, at} }
 }
 
 // capacityView shows what `stormtop capacity` would say at this moment.

@@ -117,6 +117,7 @@ func Scenario(s forecast.Scenario, c forecast.Change) string {
 	add(s.Surge.Seconds > 0, "with %s", surge(s.Surge))
 	add(c.Prompt > 0, "prompts are %gx", c.Prompt)
 	add(c.Answer > 0, "answers are %gx", c.Answer)
+	add(c.KV > 0, "the KV cache is %gx", c.KV)
 	add(c.Slots > 0, "on %d slots", c.Slots)
 	add(c.Replicas == 1, "on 1 replica")
 	add(c.Replicas > 1, "on %d replicas", c.Replicas)

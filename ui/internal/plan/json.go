@@ -30,6 +30,7 @@ type planJSON struct {
 	LongestStall *float64 `json:"longest_stall_s"`
 	AlwaysHeals  bool     `json:"always_heals"`
 	Sessions     *float64 `json:"sessions_that_fit"`
+	ColdCapacity *float64 `json:"cold_capacity_per_s"`
 	Needs        []string `json:"needs"`
 	WhatIf       object   `json:"what_if"`
 	Survey       object   `json:"survey"`
@@ -57,8 +58,8 @@ func WriteJSON(w io.Writer, plans []recipes.Plan) error {
 			MaxWait: p.MaxWait.Seconds(), RateForWait: number(p.RateForWait), Replicas: number(p.Replicas),
 			Timeout: number(p.Timeout), TippingQueue: number(p.TippingQueue), HealingRate: number(p.HealingRate),
 			LongestStall: number(p.LongestStall), AlwaysHeals: math.IsInf(p.LongestStall, 1),
-			Sessions: number(p.Sessions),
-			Needs:    append([]string{}, p.Needs...), WhatIf: AnswerObject(p.Answer), Survey: surveyObject(p.Survey),
+			Sessions: number(p.Sessions), ColdCapacity: number(p.ColdCapacity),
+			Needs: append([]string{}, p.Needs...), WhatIf: AnswerObject(p.Answer), Survey: surveyObject(p.Survey),
 		}
 		if p.Limit != "" {
 			out.Limit = new(string(p.Limit))

@@ -30,6 +30,7 @@ func Rows(p recipes.Plan) []Row {
 	s.add(true, "Capacity", "~"+format.Rate(p.Capacity), between(p)+", "+basis)
 	s.add(p.Limit != "", "Binding limit", string(p.Limit), "")
 	s.add(metrics.Known(p.Sessions), "Sessions", "~"+format.Count(p.Sessions), "fit in the KV cache")
+	s.add(metrics.Known(p.ColdCapacity), "Once evicted", "~"+format.Rate(p.ColdCapacity), "can be served, with more open than fit")
 	s.add(p.Headroom >= 0, "Headroom", format.Share(p.Headroom), "calls come at "+format.Rate(p.Calls))
 	s.add(p.Headroom < 0, "Headroom", "none", fmt.Sprintf("calls come at %s, %s over", format.Rate(p.Calls), format.Share(-p.Headroom)))
 	s.add(metrics.Known(p.TippingQueue), "Timeouts start", "~"+format.Count(p.TippingQueue)+" waiting", "callers give up after "+format.Seconds(p.Timeout))
