@@ -1,13 +1,16 @@
 package metrics
 
 import (
+	"net/netip"
+
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 )
 
-// A Caller is the traffic under one name in an access log. Any number may be unknown.
+// A Caller is the traffic under one name in an access log or on a gateway's page. Any number may be unknown.
 type Caller struct {
 	Name      string // the caller chose it, so it is outside text
+	Key       string // the hash of its key at the gateway, if it has its own
 	Unnamed   bool   // no switch would know it by Name, which is a pseudonym or the sum of the light callers
 	Counts    bool   // its attempts carry the SDK's retry count
 	Uncounted bool   // its resends are known to carry none
@@ -48,7 +51,7 @@ func (p *Pool) Culprit() *Caller {
 
 // CallerTotals are what an access log has shown of one caller so far.
 type CallerTotals struct {
-	Name                       string
+	Name, Key                  string
 	Unnamed, Counts, Uncounted bool // as in Caller
 	Matchable                  bool // its resends would be found
 
@@ -57,4 +60,12 @@ type CallerTotals struct {
 	Seconds                                    float64 // that the attempts which were not refused took
 	Size                                       float64 // of those, in bytes or in prompt tokens
 	Timeout, Tries, Waiting                    float64 // as in Caller, but zero if unknown
+}
+
+// A Peer is who is behind an address's pseudonym. Only the live screen may show it.
+type Peer struct {
+	Address netip.Addr
+	Port    uint16 // that it calls
+	Process string // if it is on this machine; outside text
+	Own     bool   // our scrapes come from the same address
 }

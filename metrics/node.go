@@ -18,7 +18,8 @@ type Node struct {
 	Routes   []RouteState
 	GPUs     []GPUState
 	Switches []Switch
-	Notes    []string // written by the user during this round
+	Peers    map[string]Peer // by caller; nil unless this is for the live screen
+	Notes    []string        // written by the user during this round
 }
 
 // A Source is the health of one target.

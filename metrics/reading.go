@@ -27,6 +27,9 @@ type Reading struct {
 	Switches []Switch
 }
 
+// AccessLog is the Product of a log's readings, which may reach back before the first scrape.
+const AccessLog = "access log"
+
 // A Server is one HTTP front end and the schedulers behind it, for one model.
 type Server struct {
 	Name       string // tells servers on one page apart; usually empty

@@ -29,17 +29,17 @@ func (s *Snapshot) Checkup() (see, stop []Check) {
 	if len(s.Pools) == 0 {
 		see = append(see, Check{Missing: true, Text: "No engine is watched. Give the address of its metrics."})
 	}
-	if len(s.Routes) == 0 {
-		stop = append(stop, Check{Missing: true, Text: "No proxy is watched, so there is no command to give. Add the address of its statistics."})
-	}
 	for i := range s.Pools {
 		see = append(see, s.checkCallers(&s.Pools[i]))
+		if pool := s.View(&s.Pools[i]); pool.Proxy == "" || pool.Proxy == "LiteLLM" {
+			see, stop = append(see, s.checkTimeout()), append(stop, checkUnprepared(pool.Advisor)...)
+		}
 		for _, applied := range s.View(&s.Pools[i]).Applied() {
 			stop = append(stop, Check{Text: "In force now: " + applied.Title + ".", Lines: say.Sentence("# To undo it\n%s", applied.Undo)})
 		}
 	}
 	for _, source := range s.Sources {
-		if slices.ContainsFunc(s.Routes, func(r metrics.RouteState) bool { return r.Target == source.Target }) {
+		if source.Product != "LiteLLM" && slices.ContainsFunc(s.Routes, func(r metrics.RouteState) bool { return r.Target == source.Target }) {
 			stop = append(stop, s.checkSwitches(source)...)
 		}
 	}
@@ -51,6 +51,10 @@ func (s *Snapshot) checkCallers(pool *metrics.Pool) Check {
 	switch {
 	case pool.Proxy == "" && len(s.Routes) > 0:
 		return Check{Missing: true, Text: "No route is known to lead to " + pool.Name + ". Say which does with --route."}
+	case pool.Proxy == "LiteLLM" && slices.ContainsFunc(pool.Callers, func(c metrics.Caller) bool { return c.Key != "" }):
+		return Check{Text: who + ", by the aliases of their keys."}
+	case pool.Proxy == "LiteLLM":
+		return Check{Missing: true, Text: who + ": no key with an alias made a call, so none can be blocked alone. Give each caller its own, and run this while there is traffic."}
 	case len(pool.Callers) == 0:
 		return Check{true, who + ": no access log shows a call. Give the proxy's with --log, and run this while there is traffic.", lines}
 	case !slices.ContainsFunc(pool.Callers, func(c metrics.Caller) bool { return !c.Unnamed }):
@@ -59,6 +63,26 @@ func (s *Snapshot) checkCallers(pool *metrics.Pool) Check {
 		return Check{true, who + " shows, but not the SDKs' retry count. Resends are then found late, and no command can refuse them.", lines}
 	}
 	return Check{Text: who + ", and which attempts are resends."}
+}
+
+func (s *Snapshot) checkTimeout() Check {
+	if s.Hints.ClientTimeout == 0 {
+		return Check{Missing: true, Text: "How long callers wait. Without that, an answer that comes too late counts as a success. Give --client-timeout and --client-attempts, or put them in the --config file."}
+	}
+	return Check{Text: "Answers that come after the callers' " + say.Period(s.Hints.ClientTimeout) + " timeout."}
+}
+
+// checkUnprepared asks for what must be set before an incident where there are no switches. No page shows whether it is.
+func checkUnprepared(pool remedy.Advisor) []Check {
+	_, lines := pool.ConfigLines()
+	limit := "A limit on " + pool.Name + "'s queue is set at the start, and no page shows whether it has one. Without it, callers wait until they time out."
+	hangUp := "Whether a caller's hang-up reaches " + pool.Name + " cannot be seen. stormtop probe tests that."
+	if pool.Proxy == "" {
+		limit += " If a proxy stands in front, add the address of its statistics."
+	} else {
+		hangUp += " By default LiteLLM keeps such a call running, and counts it as a 200."
+	}
+	return []Check{{Missing: true, Text: hangUp}, {true, limit, cmp.Or(lines, "# stormtop capacity gives the number, once there is traffic")}}
 }
 
 // abilities are the switches in words, with the products that lack each.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"stormtop/metrics"
 	"stormtop/sources/dialect"
 	"stormtop/sources/input"
 	"stormtop/sources/page"
@@ -40,7 +41,7 @@ func (c *cut) take(f page.Fetch) error {
 			return err
 		}
 	}
-	if !c.scraped && f.Target != "" && dialect.Read(f).Callers == nil { // an access log's past needs no mark
+	if !c.scraped && f.Target != "" && dialect.Read(f).Product != metrics.AccessLog { // an access log's past needs no mark
 		if c.scraped, c.marked = true, f.Time.Before(c.from); c.marked {
 			if err := c.write(input.CutMark(f.Time, c.from)); err != nil {
 				return err

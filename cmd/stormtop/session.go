@@ -33,7 +33,7 @@ type session struct {
 	interval time.Duration
 	hints    metrics.Hints
 	clock    *clock.Clock
-	notes    chan string
+	said     chan page.Fetch // notes and hints from the user
 
 	log         *callerlog.Live // nil if there is none
 	logPast     time.Duration
@@ -50,16 +50,27 @@ type fleetWatch struct {
 }
 
 func newSession(pages []scrape.Source, interval time.Duration, hints metrics.Hints) *session {
-	return &session{pages: pages, interval: interval, hints: hints, clock: clock.New(), notes: make(chan string, 64)}
+	return &session{pages: pages, interval: interval, hints: hints, clock: clock.New(), said: make(chan page.Fetch, 64)}
 }
 
-// note adds the user's words to the timeline. It may be called from any
-// goroutine, and does not wait for run.
-func (s *session) note(text string) {
+// note adds the user's words to the timeline, and hint what the user knows. They may be called from any
+// goroutine, and do not wait for run.
+func (s *session) note(text string)         { s.say(page.Fetch{Note: text}) }
+func (s *session) hint(hints metrics.Hints) { s.say(page.Fetch{Hints: hints}) }
+
+func (s *session) say(f page.Fetch) {
 	select {
-	case s.notes <- text:
+	case s.said <- f:
 	default: // nobody types this fast, so run has ended
 	}
+}
+
+func (s *session) stamp(said page.Fetch) page.Fetch {
+	if said.Time = s.clock.Now(); said.Note == "" {
+		s.hints = said.Hints.Over(s.hints)
+		said.Hints = s.hints
+	}
+	return said
 }
 
 // run watches until ctx ends or a callback fails. Either callback may be nil.
@@ -77,7 +88,7 @@ func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSna
 	fetches, assembler := s.start(ctx, &group)
 
 	started := false
-	p := pipeline{assembler, recipes.NewMonitor(s.hints), new(recipes.Lookout), func(snapshot *recipes.Snapshot) error {
+	p := pipeline{assembler, recipes.NewMonitor(metrics.Hints{}), new(recipes.Lookout), func(snapshot *recipes.Snapshot) error {
 		started = true
 		return onSnapshot(snapshot)
 	}}
@@ -110,8 +121,8 @@ func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSna
 		select {
 		case f := <-fetches:
 			err = take(f)
-		case text := <-s.notes:
-			err = take(page.Fetch{Time: s.clock.Now(), Note: text})
+		case said := <-s.said:
+			err = take(s.stamp(said))
 		case <-first:
 			if !started {
 				err = p.step(append(assembler.Flush(), assembler.Tick(s.clock.Now())...))
@@ -119,8 +130,8 @@ func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSna
 		case <-tick:
 			err = p.step(assembler.Tick(s.clock.Now()))
 		case <-ctx.Done():
-			for err == nil && len(s.notes) > 0 {
-				err = take(page.Fetch{Time: s.clock.Now(), Note: <-s.notes})
+			for err == nil && len(s.said) > 0 {
+				err = take(s.stamp(<-s.said))
 			}
 			return err
 		}
@@ -155,6 +166,10 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan page
 	deliverPage := func(f page.Fetch) {
 		if s.log != nil && dialect.Read(f).Servers != nil {
 			scrapedAt.Store(f.Time.UnixNano())
+		}
+		// LiteLLM takes calls on its page's port, and at the engines' it would hide its callers.
+		if s.sockets != nil && !s.sockets.Narrowed() && dialect.Read(f).Product == "LiteLLM" {
+			s.sockets.Narrow(sockets.LocalPorts([]string{f.Target}))
 		}
 		deliver(f)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stormtop/recipes"
 	"stormtop/sources/dialect"
 	"stormtop/sources/output"
 	"stormtop/sources/page"
@@ -87,7 +88,7 @@ type watch struct {
 
 func (w *watch) run(cmd *cobra.Command) (err error) {
 	w.useOneThread()
-	w.options.Save, w.options.Note = w.save, w.session.note
+	w.options.Save, w.options.Note, w.options.Hint = w.save, w.session.note, w.session.hint
 	if w.dashboard, err = newDashboard(w.options); err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (w *watch) run(cmd *cobra.Command) (err error) {
 		w.dashboard.SetRecording(true)
 	}
 	err = w.dashboard.Run(cmd.Context(), func(ctx context.Context) error {
-		return w.session.run(ctx, w.keep, w.dashboard.Add)
+		return w.session.run(ctx, w.keep, w.show)
 	})
 	if w.recording == nil {
 		return err
@@ -122,6 +123,17 @@ func (w *watch) useOneThread() {
 	if w.session.fleet == nil && w.session.cluster == nil && len(w.session.pages) <= fewPages && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
+}
+
+// show adds who is behind the sockets' pseudonyms, which nothing but this screen gets.
+func (w *watch) show(s *recipes.Snapshot) error {
+	if sockets := w.session.sockets; sockets != nil {
+		if s.Lead().Severity > recipes.Info {
+			sockets.FindProcesses(s.Time)
+		}
+		s.Peers = sockets.Peers(s.Pools)
+	}
+	return w.dashboard.Add(s)
 }
 
 // keep never fails, since a full disk must not take the dashboard away in mid-incident.

@@ -11,10 +11,11 @@ import (
 	"stormtop/metrics/internal/ledger"
 )
 
-// A Log keeps the books of one log, or of the node's sockets, and of its callers.
+// A Log keeps the books of one log, of the node's sockets or of a gateway's page, and of its callers.
 type Log struct {
 	Lines
 	Target  string
+	Gateway bool       // it names callers, but shows neither their resends nor their fate
 	Entry   ledger.Row // what this round added
 	Callers []*Caller
 }
@@ -25,6 +26,7 @@ func (l *Log) Sockets() bool { return l.Target == "sockets:" }
 // A Caller is the books of one name in a log.
 type Caller struct {
 	metrics.CallerTotals
+	Before ledger.Row // what a gateway had counted when we began to look
 	Totals ledger.Row
 	Ledger ledger.Ledger
 }
@@ -51,7 +53,9 @@ func (l *Log) take(in []metrics.CallerTotals, now float64, sc ledger.Scale) {
 
 		c := kept[i]
 		if l.Len() == 0 {
-			c.Totals = reading
+			if c.Totals = reading; l.Gateway {
+				c.Before = reading
+			}
 		} else if c.Ledger.Len() == 0 { // a newcomer's totals start from nothing
 			c.Ledger.Add(l.Now(), &ledger.Row{}, sc.Window, serverLines)
 		}
@@ -66,55 +70,72 @@ func (l *Log) take(in []metrics.CallerTotals, now float64, sc ledger.Scale) {
 	l.Enter(now, &sum, max(sc.Horizon, pastOfLog), poolLines)
 }
 
-// bindLogs gives the busiest log to the busiest pool. A log names no model.
+// bindLogs gives the busiest log, and the busiest gateway's callers, to the busiest pool. Neither names a model.
 func (k *Keeper) bindLogs() {
-	var busiest *Log
-	for _, s := range k.sources {
-		if s.Log != nil && !s.Stale && (busiest == nil || s.Log.Total(ledger.Attempts) > busiest.Total(ledger.Attempts)) {
-			busiest = s.Log
-		}
-	}
 	for _, p := range k.Pools {
-		p.Log = nil
+		p.Log, p.GatewayLog, p.OtherLogs = nil, nil, nil
 	}
-	if busiest != nil && len(k.Pools) > 0 {
-		arrived := func(p *Pool) float64 {
-			span := p.Books.Last(p.Books.Scale.Horizon)
-			return stats.Or(span.Rate(ledger.Arrived), 0)
-		}
-		p := slices.MaxFunc(k.Pools, func(a, b *Pool) int { return cmp.Compare(arrived(a), arrived(b)) })
-		if !p.FacesCallers() {
-			p = p.Other
-		}
-		p.Log, p.OtherLogs = busiest, nil
-		for _, s := range k.sources {
-			if s.Log != nil && !s.Stale && s.Log != busiest && !s.Log.Sockets() {
-				p.OtherLogs = append(p.OtherLogs, s.Target)
-			}
+	logs := slices.DeleteFunc(slices.Clone(k.sources), func(s *Source) bool { return s.Log == nil || s.Stale })
+	if len(logs) == 0 || len(k.Pools) == 0 {
+		return
+	}
+	arrived := func(p *Pool) float64 {
+		span := p.Books.Last(p.Books.Scale.Horizon)
+		return stats.Or(span.Rate(ledger.Arrived), 0)
+	}
+	p := slices.MaxFunc(k.Pools, func(a, b *Pool) int { return cmp.Compare(arrived(a), arrived(b)) })
+	if !p.FacesCallers() {
+		p = p.Other
+	}
+	slices.SortStableFunc(logs, func(a, b *Source) int { return cmp.Compare(b.Log.Total(ledger.Attempts), a.Log.Total(ledger.Attempts)) })
+	for _, s := range logs {
+		switch {
+		case s.Log.Gateway:
+			p.GatewayLog = cmp.Or(p.GatewayLog, s.Log)
+		case p.Log == nil:
+			p.Log = s.Log
+		case !s.Log.Sockets():
+			p.OtherLogs = append(p.OtherLogs, s.Target)
 		}
 	}
 }
 
 func (k *Keeper) loggedPool() *Pool {
-	if at := slices.IndexFunc(k.Pools, func(p *Pool) bool { return p.Log != nil }); at >= 0 {
+	if at := slices.IndexFunc(k.Pools, func(p *Pool) bool { return cmp.Or(p.Log, p.GatewayLog) != nil }); at >= 0 {
 		return k.Pools[at]
 	}
 	return nil
 }
 
-// LogStopped reports whether the engines end requests of which the log shows none, even after a proxy's usual flush.
-func (p *Pool) LogStopped() bool {
+// hintsOf lets a timeout that the sockets show stand in for a hint, while most attempts are from a caller who resends
+// after it. Sockets cannot tell whose answers came too late, and with a timeout the engines' own histogram can.
+func (k *Keeper) hintsOf(p *Pool) metrics.Hints {
+	hints := k.Hints
+	if hints.ClientTimeout > 0 || p.Log == nil || !p.Log.Sockets() || !p.Books.Troubled() {
+		return hints
+	}
+	all := p.Log.Last(p.Books.Scale.Window)
+	for _, c := range p.Log.Callers {
+		if own := c.Ledger.Last(p.Books.Scale.Window); own[ledger.Attempts] > tuning.Most*all[ledger.Attempts] && own.Per(ledger.Resent, ledger.Offered) > tuning.Repeats {
+			hints.ClientTimeout = stats.Duration(c.Timeout)
+		}
+	}
+	return hints
+}
+
+// Stopped reports whether the engines end requests of which a log shows none, even after a proxy's usual flush.
+func (p *Pool) Stopped(l *Log) bool {
 	seconds := max(p.Books.Scale.Half(), 2*tuning.LongestPause)
-	lines, engines := p.Log.Last(seconds), p.Books.Last(seconds)
+	lines, engines := l.Last(seconds), p.Books.Last(seconds)
 	return lines[ledger.Attempts] == 0 && engines.Ended() >= tuning.Few && engines[ledger.Seconds] > 0.99*seconds
 }
 
-// Logged reports whether there is a log that keeps up, and is not mostly about other engines.
-func (p *Pool) Logged() bool {
-	if p.Log == nil || p.LogStopped() {
+// Believes reports whether there is such a log, and it keeps up, and is not mostly about other engines.
+func (p *Pool) Believes(l *Log) bool {
+	if l == nil || p.Stopped(l) {
 		return false
 	}
-	lines, engines := p.Log.Between(p.Books.Start(), p.Books.Now()), p.Books.Last(p.Books.Scale.Horizon)
+	lines, engines := l.Between(p.Books.Start(), p.Books.Now()), p.Books.Last(p.Books.Scale.Horizon)
 	return !(lines[ledger.Offered] > tuning.Mismatch*(engines.Ended()+engines.Held())/p.Books.Samples+tuning.Few)
 }
 

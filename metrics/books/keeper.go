@@ -80,7 +80,7 @@ func (k *Keeper) Take(round metrics.Round) metrics.Node {
 	k.bindRoutes()
 	k.bindLogs()
 	for _, p := range slices.Backward(k.Pools) { // prefill before decode, as calls go
-		p.close(k.interval, k.Hints)
+		p.close(k.interval, k.hintsOf(p))
 	}
 	node.Sources = make([]metrics.Source, len(k.sources))
 	for i, s := range k.sources {
@@ -97,7 +97,7 @@ func (k *Keeper) take(r *metrics.Reading) {
 	if k.start.IsZero() {
 		k.start = r.Time
 	}
-	if k.firstScrape.IsZero() && r.Callers == nil {
+	if k.firstScrape.IsZero() && r.Product != metrics.AccessLog {
 		k.firstScrape = r.Time
 	}
 	s := k.byTarget[r.Target]
@@ -127,11 +127,11 @@ func (k *Keeper) take(r *metrics.Reading) {
 			s.Servers[[2]string{model, in.Name}], p.Servers = server, append(p.Servers, server)
 		}
 		server.seenAt = rendered
-		server.take(in, r, now, k.scaleOf(server.Pool), k.Hints)
+		server.take(in, r, now, k.scaleOf(server.Pool), k.hintsOf(server.Pool))
 	}
 	if r.Callers != nil {
 		if s.Log == nil {
-			s.Log = &Log{Target: r.Target}
+			s.Log = &Log{Target: r.Target, Gateway: r.Product != metrics.AccessLog}
 		}
 		s.Log.take(r.Callers, now, k.scaleOf(k.loggedPool()))
 	}

@@ -11,14 +11,15 @@ import (
 
 // A Pool is the books of the servers of one model, summed, with those of the proxy in front.
 type Pool struct {
-	Name      string
-	Servers   []*Server
-	Usable    []*Server // in this round
-	Front     Front
-	Log       *Log     // nil if there is none
-	OtherLogs []string // which are not used
-	Hints     metrics.Hints
-	Books     ledger.Books
+	Name       string
+	Servers    []*Server
+	Usable     []*Server // in this round
+	Front      Front
+	Log        *Log     // nil if there is none
+	GatewayLog *Log     // likewise
+	OtherLogs  []string // which are not used
+	Hints      metrics.Hints
+	Books      ledger.Books
 	pairing
 
 	Quirks     metrics.Quirks

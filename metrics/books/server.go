@@ -74,6 +74,9 @@ func (s *Server) take(in *metrics.Server, r *metrics.Reading, now float64, sc le
 		s.Lifetime, s.Latest, s.recent, gap = totals, *in, nil, 0
 	}
 
+	if hints.ClientTimeout > 0 { // which may have changed since the reading before
+		s.Lifetime[ledger.Late], s.Lifetime[ledger.SurelyLate] = s.Latest.Histograms[metrics.RequestTime].Above(hints.ClientTimeout.Seconds())
+	}
 	before, recent := s.Lifetime, s.Ledger.Last(sc.Window)
 	s.New, s.Previous, s.Before, s.Scale = isNew, s.Latest, before, sc
 	s.Entry = s.Lifetime.Advance(&totals)

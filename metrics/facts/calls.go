@@ -1,16 +1,12 @@
 package facts
 
 import (
-	"cmp"
-	"slices"
-
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/metrics/books"
 	"stormtop/metrics/internal/ledger"
 	"stormtop/metrics/internal/retry"
-	"stormtop/metrics/model"
 )
 
 func (p *pool) clientsRetry() bool { return p.retries.Source > metrics.ProxyRetries }
@@ -127,76 +123,4 @@ func (p *pool) describeProxyAlone(s *metrics.Signals) {
 		calls, failures, successes = calls+w.Rate(ledger.Calls), failures+w.Count(ledger.Failures), successes+w.Count(ledger.Successes)
 	}
 	s[metrics.CallRate], s[metrics.FailedShare] = calls, stats.Ratio(failures, failures+successes)
-}
-
-// describeCallers gives those that were active in the window: first any who resend, and then by the load that they added.
-func (p *pool) describeCallers() (all []metrics.Caller, seesAll bool) {
-	l, seconds := p.Log, p.Books.Scale.Shown
-	// Prefill's time is shared out by the size of requests, and decoding's by how long they stayed.
-	total, onPrefill := l.Last(seconds), stats.Or(p.model.Sum((*model.Engine).PrefillShare)/float64(len(p.Usable)), 0)
-	var lines, unseen float64
-	for _, c := range l.Callers {
-		w := c.Ledger.Last(seconds)
-		if !(w[ledger.Attempts] > 0 || c.Waiting > 0 && w[ledger.Seconds] > 0) {
-			continue
-		}
-		out := metrics.Caller{
-			Name: c.Name, Unnamed: c.Unnamed, Counts: c.Counts, Uncounted: c.Uncounted, Timeout: metrics.Unknown(), Tries: metrics.Unknown(), Waiting: metrics.Unknown(),
-			Attempts: w.Rate(ledger.Attempts), Refused: w.Rate(ledger.Attempts) - w.Rate(ledger.Offered),
-			Calls: metrics.Unknown(), GivenUp: metrics.Unknown(), ExecutionsPerCall: metrics.Unknown(), FailedShare: 1 - min(1, w.Per(ledger.Successes, ledger.Attempts)),
-		}
-		part := func(c ledger.Column) float64 { return min(1, stats.Ratio(w[c], total[c])) }
-		byStay := stats.Or(part(ledger.ResponseSeconds), part(ledger.Offered))
-		out.Share = onPrefill*stats.Or(part(ledger.PromptTokens), byStay) + (1-onPrefill)*byStay
-		if out.Rise = out.Share - part(ledger.Offered); p.usualShare != nil {
-			out.Rise = out.Share - p.usualShare[c.Name]
-		}
-		if l.Sockets() {
-			out.Waiting = c.Waiting
-		}
-		if c.Timeout > 0 {
-			out.Timeout = c.Timeout
-		}
-		if lines += w[ledger.Attempts]; c.Matchable {
-			firstTries := max(1, w[ledger.Offered]-w[ledger.Resent])
-			out.Calls, out.Tries, out.ExecutionsPerCall = w.Rate(ledger.Calls), c.Tries, stats.Clamp(w[ledger.Offered]/firstTries, 1, max(1, c.Tries))
-			out.FailedShare, out.GivenUp = books.FailedShare(&w), w[ledger.Failures]/w[ledger.Seconds]
-			if books.Refusing(&w) {
-				out.GivenUp = out.Calls - w.Rate(ledger.Successes)
-			}
-		} else {
-			unseen += w[ledger.Attempts]
-		}
-		all = append(all, out)
-	}
-	resent := func(c metrics.Caller) float64 {
-		if c.Resends() || p.retries.Source == metrics.LoggedRetries {
-			return stats.Or(c.Repeats(), 0)
-		}
-		return 0
-	}
-	slices.SortStableFunc(all, func(a, b metrics.Caller) int {
-		byLoad := cmp.Compare(b.Share, a.Share)
-		if p.Books.Troubled() {
-			byLoad = cmp.Compare(b.Rise, a.Rise)
-		}
-		return cmp.Or(cmp.Compare(resent(b), resent(a)), cmp.Compare(b.Waiting, a.Waiting), byLoad)
-	})
-	p.learnShares(all)
-	return all, unseen < tuning.Failing*lines
-}
-
-// learnShares keeps each caller's usual share, which fades as the calm baseline does.
-func (p *pool) learnShares(all []metrics.Caller) {
-	b := &p.Books
-	if b.Troubled() || !b.Learnt() || !p.Entered() {
-		return
-	}
-	usual, step := make(map[string]float64, len(all)), min(1, p.Entry[ledger.Seconds]/b.Calm[ledger.Seconds])
-	for _, c := range all {
-		if usual[c.Name] = stats.Or(c.Share, 0); p.usualShare != nil {
-			usual[c.Name] = p.usualShare[c.Name] + step*stats.Or(c.Share-p.usualShare[c.Name], 0)
-		}
-	}
-	p.usualShare = usual
 }

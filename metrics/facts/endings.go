@@ -34,7 +34,9 @@ func (p *pool) judgeEndings() {
 	atAge := p.Histograms[books.Stays].ShareNear(stay(w), tuning.SameAge, &p.Histograms[metrics.RequestTime])
 	c.oneAge = atAge >= tuning.Most && w.Count(ledger.Abandoned) >= tuning.Few/2 && stay(w) > stats.Or(w.Mean(ledger.RequestTime)/2, 0)
 	c.early = hangUpAge(b, w) < b.Scale.Service
-	c.delayed = p.shows(metrics.Backlog) || p.shows(metrics.Overrun) || r.Held()*r[ledger.Seconds] > tuning.Delayed*b.Scale.Service*(r.Ended()+tuning.Strays)
+	// A stay that is long because the answer is long is no delay.
+	answers := stats.Most(r.Ended()+tuning.Strays, r.Count(ledger.OutputTokens)/stats.Or(b.Calm.Mean(ledger.OutputSize), b.Lifetime.Mean(ledger.OutputSize)))
+	c.delayed = p.shows(metrics.Backlog) || p.shows(metrics.Overrun) || r.Held()*r[ledger.Seconds] > tuning.Delayed*b.Scale.Service*answers
 
 	// One ending may be a counter that was read a moment before another.
 	lately, all := c.tally(b, &recent), c.tally(b, &window)

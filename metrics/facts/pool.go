@@ -18,8 +18,9 @@ type pool struct {
 	partner *pool // the other side of its pair
 
 	byCaller   []metrics.Caller // from the log, if it can be believed
+	named      []metrics.Caller // the same, unless a gateway has better names
 	logSeesAll bool
-	usualShare map[string]float64 // of the engines' time, by caller
+	usualShare map[string]map[string]float64 // of the engines' time, by log and caller
 	totals     totals
 	course
 }
@@ -50,8 +51,13 @@ func (p *pool) step(now time.Time) metrics.Pool {
 	if p.Broke {
 		p.course = newCourse()
 	}
-	if p.byCaller, p.logSeesAll = nil, false; p.Logged() {
-		p.byCaller, p.logSeesAll = p.describeCallers()
+	if p.byCaller, p.logSeesAll = nil, false; p.Believes(p.Log) {
+		p.byCaller, p.logSeesAll = p.describeCallers(p.Log)
+	}
+	if p.named = p.byCaller; p.Believes(p.GatewayLog) && (p.byCaller == nil || p.Log.Sockets()) {
+		if named, _ := p.describeCallers(p.GatewayLog); len(named) > 1 || p.byCaller == nil {
+			p.named = named
+		}
 	}
 	if p.Entered() {
 		p.assess()
@@ -88,7 +94,7 @@ func (p *pool) describe() metrics.Pool {
 	out := metrics.Pool{
 		Name: p.Name, Side: p.Side, Proxy: p.Front.Product(), Judged: stats.Duration(b.Scale.Window),
 		Signals: metrics.NoSignals(), GoodBatch: metrics.Unknown(), Retries: metrics.Retries{Ratio: metrics.Unknown(), Demand: metrics.Unknown()},
-		Engines: make([]metrics.Engine, len(p.Servers)), Callers: p.byCaller, Mismatch: p.Front.Mismatch,
+		Engines: make([]metrics.Engine, len(p.Servers)), Callers: p.named, Mismatch: p.Front.Mismatch,
 	}
 	if p.Other != nil {
 		out.OtherSide = p.Other.Name
@@ -142,8 +148,8 @@ func (p *pool) gaps() (gaps metrics.Gaps) {
 	note(metrics.OnlyOneToken, p.Side == "" && life.Mean(ledger.OutputSize) == 1)
 	note(metrics.OnlyFrontEnd, p.Servers[0].Latest.StandsIn)
 	note(metrics.NoRoute, len(p.Front.Routes) == 0 && p.FacesCallers())
-	note(metrics.LogStale, p.Log != nil && p.LogStopped())
-	note(metrics.LogForeign, p.Log != nil && gaps&metrics.LogStale == 0 && p.byCaller == nil && !p.Logged())
+	note(metrics.LogStale, p.Log != nil && p.Stopped(p.Log))
+	note(metrics.LogForeign, p.Log != nil && gaps&metrics.LogStale == 0 && p.byCaller == nil && !p.Believes(p.Log))
 	note(metrics.LogPartial, p.byCaller != nil && !p.logSeesAll)
 	return gaps
 }

@@ -28,7 +28,7 @@ func (t *Tracker) Step(round metrics.Round) metrics.Node {
 	for _, b := range t.keeper.Pools {
 		p := cmp.Or(known[b.Name], &pool{})
 		if p.Pool != b {
-			*p = pool{Pool: b, model: model.NewPool(b), course: newCourse(), totals: p.totals}
+			*p = pool{Pool: b, model: model.NewPool(b), course: newCourse(), usualShare: map[string]map[string]float64{}, totals: p.totals}
 		}
 		t.pools[b.Name] = p
 		p.model.Update()

@@ -91,10 +91,10 @@ func (t *trial) stage(v remedy.Advisor, on []metrics.Switch, seenWell bool) stri
 		relieved = !v.Has[metrics.Evicting] && serving(v)
 	}
 	settling := now.Sub(t.began) < v.Settling()
-	if !t.works.Follow(v.View, stats.SignOf(t.drained(v) || relieved, settling && v.Held() < t.held)) {
+	if !t.works.Follow(v.View, stats.SignOf(t.drained(v) || relieved, settling && v.Held() < t.held)) || v.Signals[metrics.ProxyQueueDepth] > tuning.Strays {
 		t.workedAt = now
 	}
-	// A whole window shows the load without the storm in it.
+	// A whole window shows the load without the storm in it, and with no queue that an undo would let in at once.
 	if !t.safe.Follow(v.View, stats.SignOf(relieved && now.Sub(t.workedAt) >= v.Judged && copesWithout(v, on), false)) {
 		t.safeSince = now
 	}
@@ -219,7 +219,7 @@ func relieved(v remedy.Advisor) bool {
 
 // copesWithout reports whether the switches hold back next to nothing, so that nothing would come back.
 func copesWithout(v remedy.Advisor, on []metrics.Switch) bool {
-	if v.Coping > condition.Recovering || v.Behind() || v.Has[metrics.Growing] || v.Has[metrics.TimingOut] || v.Has[metrics.Refusing] || v.Signals[metrics.ProxyQueueDepth] > tuning.Strays {
+	if v.Coping > condition.Recovering || v.Behind() || v.Has[metrics.Growing] || v.Has[metrics.TimingOut] || v.Has[metrics.Refusing] {
 		return false
 	}
 	refused, logged := 0.0, false

@@ -41,14 +41,16 @@ func (a Advisor) countsShow() bool {
 // AgainstCulprit are the commands that touch only the caller who is to blame.
 func (a Advisor) AgainstCulprit() (all []Action) {
 	c := a.Blame()
-	if c == nil || c.Unnamed || a.isOn(metrics.CallerCalls, c.Name) {
+	if c == nil || a.isOn(metrics.CallerCalls, c.Name) {
 		return nil
+	} else if c.Unnamed {
+		return a.limitAddress(c)
 	}
 	if c.Counts && (c.Resends() || a.Retries.Source != 0) && !a.isOn(metrics.CallerResends, c.Name) && !a.isOn(metrics.AllResends, "") {
 		all = a.action(metrics.CallerResends, c)
 	}
 	if len(a.bystanders(c)) > 0 { // or else it would refuse everyone
-		all = append(all, a.action(metrics.CallerCalls, c)...)
+		all = slices.Concat(all, a.action(metrics.CallerCalls, c), a.blockKey(c))
 	}
 	return all
 }
@@ -73,7 +75,7 @@ func (a Advisor) Blame() *metrics.Caller {
 func (a Advisor) bystanders(culprit *metrics.Caller) (names []string) {
 	for i := range a.Callers {
 		if c := &a.Callers[i]; c != culprit && c.Attempts > tuning.Noticeable*a.Capacity() {
-			names = append(names, say.Name(c.Name))
+			names = append(names, a.Who(c.Name))
 		}
 	}
 	return names
@@ -110,18 +112,11 @@ func (a Advisor) capLevers() []lever {
 
 // reorder is a cap with the newest call first. A cap alone does nothing for a collapse, since each session is evicted while it waits.
 func (a Advisor) reorder() []Action {
-	order, caps := a.offered(metrics.NewestFirst), a.capLevers()
-	if len(order) == 0 || len(caps) == 0 && a.isOn(metrics.NewestFirst, "") {
+	order := a.offered(metrics.NewestFirst)
+	if len(order) == 0 {
 		return nil
 	}
-	capped := a.pull(caps, nil)
-	all := a.pull(append(slices.DeleteFunc(order, lever.on), caps...), nil)
-	if all != nil {
-		all[0].Title = say.Join(say.Sentence("%s,", FirstTitle(capped)), "newest first")
-		all[0].Effect = "A session that has just been answered gets in again while it is still cached."
-		all[0].Hurts = "The oldest calls, which wait in the proxy for minutes, until other sessions end. Its timeout queue must allow that."
-	}
-	return all
+	return a.pull(append(slices.DeleteFunc(order, lever.on), a.capLevers()...), nil)
 }
 
 // FirstTitle is empty if there is no action.
@@ -132,7 +127,7 @@ func FirstTitle(actions []Action) string {
 	return actions[0].Title
 }
 
-// pull makes one action of some levers of one kind, or none if any has no command.
+// pull makes one action of some levers that go together, or none if any has no command.
 func (a Advisor) pull(levers []lever, caller *metrics.Caller) []Action {
 	if len(levers) == 0 {
 		return nil
@@ -147,7 +142,9 @@ func (a Advisor) pull(levers []lever, caller *metrics.Caller) []Action {
 	}
 	limit := 0.0
 	for _, l := range atWork(levers) {
-		limit += l.Value
+		if l.Kind == metrics.InFlightCap {
+			limit += l.Value
+		}
 	}
 	action := a.describe(levers[0], caller, limit)
 	action.Command = strings.Join(slices.Compact(dos), " && ")
@@ -176,6 +173,9 @@ func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (actio
 		action.Effect = say.Join("Attempts with the OpenAI or Anthropic SDK's retry count get 429, which ends the call.",
 			say.If(!a.countsShow(), "Whether these callers send it cannot be seen."), fits)
 		action.Hurts = "Any caller whose first try fails."
+	case metrics.NewestFirst:
+		action.Effect = "A session that has just been answered gets in again while it is still cached."
+		action.Hurts = "The oldest calls, which wait in the proxy for minutes, until other sessions end. Its timeout queue must allow that."
 	case metrics.InFlightCap:
 		action.Effect = "Calls beyond the cap get 503 at once, so that the rest finish in time."
 		if l.product == "HAProxy" {
@@ -202,7 +202,7 @@ func title(l lever, limit float64) string {
 	case metrics.AllResends:
 		return "refuse all resends"
 	case metrics.NewestFirst:
-		return "serve the newest call first"
+		return cmp.Or(say.If(limit > 0, "cap it at "+say.Whole(limit)+" in flight, newest first"), "serve the newest call first")
 	}
 	return "cap it at " + say.Whole(limit) + " in flight"
 }
@@ -220,9 +220,14 @@ func (a Advisor) Wider() []Action {
 }
 
 func (a Advisor) applied(on []lever) (all []Action) {
+	if at := slices.IndexFunc(on, func(l lever) bool { return l.Kind == metrics.NewestFirst }); at > 0 {
+		on[0], on[at] = on[at], on[0]
+	}
 	for len(on) > 0 {
 		first := on[0]
-		other := func(l lever) bool { return l.Kind != first.Kind || l.Caller != first.Caller }
+		other := func(l lever) bool { // a cap must not outlast the order that it came with
+			return (l.Kind != first.Kind || l.Caller != first.Caller) && (first.Kind != metrics.NewestFirst || l.Kind != metrics.InFlightCap)
+		}
 		same := slices.DeleteFunc(slices.Clone(on), other)
 		on = slices.DeleteFunc(on, func(l lever) bool { return !other(l) })
 		pulled := a.pull(same, new(metrics.Caller))
@@ -237,14 +242,19 @@ func (a Advisor) applied(on []lever) (all []Action) {
 // Unstoppable says why the culprit cannot be stopped alone, if it cannot.
 func (a Advisor) Unstoppable() string {
 	c := a.Blame()
-	if c == nil || len(a.bystanders(c)) == 0 || len(a.AgainstCulprit()) > 0 || a.isOn(metrics.CallerCalls, c.Name) {
+	if c == nil || len(a.bystanders(c)) == 0 || len(a.AgainstCulprit()) > 0 || c.Refused > c.Attempts/2 || a.isOn(metrics.CallerCalls, c.Name) {
 		return ""
 	}
 	why := cmp.Or(a.Proxy, "the proxy") + " shows no switch for one caller; stormtop doctor prints the lines to add"
-	if c.Unnamed || !safeName(c.Name) {
+	switch {
+	case a.Node.Peers[c.Name].Own:
+		why = "a limit on its address would also shut out this watch"
+	case c.Unnamed || !safeName(c.Name):
 		why = "it has no name that is safe in a command"
+	case a.Proxy == "LiteLLM":
+		why = "that needs a key of its own, with an alias"
 	}
-	return "Ask the owner of " + say.Name(c.Name) + " to send less. It cannot be stopped alone from here: " + why + "."
+	return "Ask the owner of " + a.Who(c.Name) + " to send less. It cannot be stopped alone from here: " + why + "."
 }
 
 // Titles name the remedies in force. With no switch to show one, refusals have.

@@ -55,12 +55,15 @@ func (a Advisor) admitRemedy() string {
 
 // QueueCap bounds the engine's own queue.
 func (a Advisor) QueueCap() string {
+	return say.Sentence("Cap the engine's own queue, so that waits stay short: %s. That needs a restart, which also empties the queue.", a.queueCapFlag())
+}
+
+func (a Advisor) queueCapFlag() string {
 	settings, limit := a.engineSettings(), a.SafeQueue()
 	if settings.capsInFlight {
 		limit = a.inFlightCap() * a.Signals[metrics.SamplesPerCall]
 	}
-	return say.Sentence("Cap the engine's own queue, so that waits stay short: %s. That needs a restart, which also empties the queue.",
-		a.fill(settings.queueCap, math.Ceil(limit/a.appliers(settings.capPerRank))))
+	return a.fill(settings.queueCap, math.Ceil(limit/a.appliers(settings.capPerRank)))
 }
 
 // appliers counts those who each apply a setting alone: the engines, or their data-parallel ranks.
@@ -151,7 +154,7 @@ func (a Advisor) ForStorm() []string {
 	if leaks {
 		remedies = append(say.List(a.Cancel(), a.Deadline()), remedies...)
 	}
-	return append(remedies, say.List(a.QueueCap(), say.If(!leaks, a.Deadline()),
+	return append(remedies, say.List(a.QueueCap(), say.If(!leaks, a.Deadline()), a.AbortAll(),
 		say.If(len(a.levers()) == 0, say.Sentence("It has worked once fewer than %s wait and the verdict is recovering or healthy. Then let traffic back.", say.Whole(a.SafeQueue()))))...)
 }
 

@@ -148,3 +148,11 @@ func (a Advisor) advisedCap() float64 {
 	}
 	return advised
 }
+
+// ProxyErrors is the calls a second that the proxy fails, other than by a timeout or a refusal.
+func (a Advisor) ProxyErrors() (rate float64) {
+	for _, r := range a.routes() {
+		rate += r.Failures - stats.Or(r.Timeouts, 0) - stats.Or(r.Refusals, 0)
+	}
+	return rate
+}

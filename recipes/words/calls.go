@@ -22,7 +22,10 @@ var callsFailing = Entry{
 			Evidence: v.flowEvidence(),
 			Remedies: []string{"Look for the status and the reason of the failed calls in the proxy's log, then for errors in the engine's."},
 		}
-		if v.Has[metrics.TimingOut] {
+		if errors := v.ProxyErrors(); errors > v.Signals[metrics.AbandonRate]/2 && v.Proxy == "LiteLLM" { // which counts no hang-up as one
+			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."), say.Sentence("%s ends %s with an error, though the engine has room.", v.Proxy, say.Rate(errors)))
+			e.Action = "read the log of " + v.Proxy
+		} else if v.Has[metrics.TimingOut] {
 			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."),
 				cmp.Or(say.Sentence("Callers give up after %s, though the engine is not congested.", v.timeout()), "Callers give up, though the engine is not congested."))
 			e.Action = "raise the callers' timeout, or shorten answers"

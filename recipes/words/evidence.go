@@ -78,10 +78,10 @@ func (v View) culprit() string {
 		all += v.Callers[i].Attempts
 	}
 	if !c.Resends() && v.Retries.Source != metrics.LoggedRetries {
-		return say.Sentence("%s takes ~%s of the GPU with %s of the calls.", say.Name(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all))
+		return say.Sentence("%s takes ~%s of the GPU with %s of the calls.", v.Who(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all))
 	}
 	habits := say.List(say.If(c.Tries > 1, say.Whole(c.Tries)+" tries"), say.Sentence("%s timeout", say.Seconds(c.Timeout)))
-	return say.Sentence("%s makes %s of the attempts", say.Name(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."
+	return say.Sentence("%s makes %s of the attempts", v.Who(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."
 }
 
 func (v View) failing() string {
@@ -91,7 +91,7 @@ func (v View) failing() string {
 		}
 		return say.Sentence("%s of calls fail.", say.Percent(share))
 	}
-	return ""
+	return say.If(v.Storm && v.Retries.Source > metrics.ProxyRetries && !metrics.Known(v.Signals[metrics.FailedShare]), "Callers time out and resend.")
 }
 
 // gpuEvidence gives power and clocks, since utilisation reads 100% even in a hang.

@@ -7,6 +7,7 @@ import (
 
 	"stormtop/internal/say"
 	"stormtop/metrics"
+	"stormtop/recipes/condition"
 	"stormtop/recipes/incident"
 )
 
@@ -79,6 +80,19 @@ func (v View) Account() []string {
 	}
 	return say.List(
 		say.Join("Incident "+in.ID+" "+began+".", say.If(!in.TriggerPassed().IsZero(), "That has passed.")),
-		say.Join(say.Sentence("Cause: %s.", causes[in.Cause]), say.Sentence("Culprit: %s.", say.Name(in.Culprit)), say.If(in.Loop, "It sustains itself.")),
+		say.Join(say.Sentence("Cause: %s.", causes[in.Cause]), say.Sentence("Culprit: %s.", v.Who(in.Culprit)), say.If(in.Loop, "It sustains itself.")),
 		Cost(in.Cost()))
+}
+
+// recovery says that an incident has just ended, and what had changed.
+func (v View) recovery() string {
+	in := v.Incident
+	if in == nil || in.Open() || in.Main.Severity <= condition.Info {
+		return ""
+	}
+	after := say.If(in.Ending == incident.AfterRestart, " after a restart")
+	if len(in.Relief) > 0 {
+		after = " after " + Change(in.Relief[0])
+	}
+	return "Well again" + after + "."
 }

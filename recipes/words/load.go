@@ -8,6 +8,7 @@ import (
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
+	"stormtop/recipes/remedy"
 )
 
 var metastableLoop = Entry{
@@ -169,10 +170,11 @@ var cacheCollapse = Entry{
 		s := &v.Signals
 		return Explanation{
 			Summary: say.Join(
-				say.Sentence("At least %s sessions are open and ~%s fit.", say.Whole(v.Held()), say.If(v.Held() > s[metrics.SessionsThatFit], say.Whole(s[metrics.SessionsThatFit]))),
+				// A session that waits for its tool has no call open, and so cannot be counted.
+				say.Sentence("Over %s sessions are open and ~%s fit.", say.Whole(max(v.Held(), s[metrics.SessionsThatFit])), say.Whole(s[metrics.SessionsThatFit])),
 				say.Sentence("Cache hits fell from %s to %s, so ~%s of the GPU goes to recomputing.",
 					say.Percent(stats.Most(v.KeptHits, v.Load[metrics.FewerHits].Calm)), say.Percent(v.KeptHits-s[metrics.EvictedShare]), say.Percent(1-1/v.Load[metrics.MoreEvictions].Weight)),
-				v.failing(), cmp.Or(say.If(v.Has[metrics.Recurring], "This is not healing by itself."), "Not known yet if it will heal.")),
+				v.failing(), say.If(v.Progress != remedy.Trying, cmp.Or(say.If(v.Has[metrics.Recurring], "This is not healing by itself."), "Not known yet if it will heal."))),
 			Action: cmp.Or(say.Sentence("start no new sessions until under %s are open", say.Whole(math.Floor(tuning.Busy*s[metrics.SessionsThatFit]))), "start no new sessions"),
 			Evidence: append(say.List(
 				"Conversations are evicted before their next turn, so each turn takes longer, so more sessions stay open.",

@@ -34,7 +34,7 @@ func (v View) explainQuiet() Explanation {
 	}
 	return Explanation{
 		Title: "Healthy",
-		Summary: say.Join(
+		Summary: say.Join(v.recovery(),
 			cmp.Or(
 				say.If(s[metrics.CapacityHigh] > tuning.Vague*s[metrics.CapacityLow],
 					say.Sentence("Calls come at %s, and capacity is between %s and %s.", say.Rate(s[metrics.CallRate]), say.Number(s[metrics.CapacityLow], ""), say.Rate(s[metrics.CapacityHigh]))),

@@ -29,6 +29,8 @@ type Explanation struct {
 	Action   string // the first remedy in a few words; may be empty
 	Evidence []string
 	Actions  []remedy.Action // least harmful first, and ahead of the Remedies
+	Lines    string          // of configuration, which are the next step where there is no command
+	Asks     bool            // the callers' timeout would show whether they fail
 	Undos    []string        // commands for later, of the remedies in force
 	Remedies []string        // those that are no command, in the order to try them
 	Engines  []string        // those that a finding is about; none if it is about a pool of several as a whole
@@ -97,6 +99,13 @@ func (v View) withActions(id string, e Explanation) Explanation {
 		if len(e.Actions) > 0 && e.Actions[0].Title != v.CapAction() && v.OwnRetries() == nil {
 			e.Action = e.Actions[0].Title
 		}
+		if title, lines := v.ConfigLines(); e.Actions == nil && lines != "" && v.Cause != metrics.FewerHits {
+			e.Action, e.Lines = title, lines
+			if c := v.Blame(); c != nil && len(v.Callers) > 1 {
+				e.Action = "stop " + v.Who(c.Name) + ", or " + title
+			}
+		}
+		e.Asks = v.Node.Hints.ClientTimeout == 0 && !metrics.Known(v.Signals[metrics.FailedShare])
 	case cacheCollapse.ID:
 		e.Actions = v.Actions()
 		e.Action = cmp.Or(remedy.FirstTitle(e.Actions), e.Action)
@@ -108,7 +117,7 @@ func (v View) withActions(id string, e Explanation) Explanation {
 	}
 	if at := slices.IndexFunc(v.Found, condition.Finding.FollowsRemedy); at >= 0 {
 		if progress := recipes[v.Found[at].ID].explain(v); v.Found[at].ID != incident.Applied || v.Progress == remedy.Trying {
-			e.Action, e.Actions = progress.Action, progress.Actions
+			e.Action, e.Actions, e.Lines = progress.Action, progress.Actions, ""
 		}
 	}
 	return e

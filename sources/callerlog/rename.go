@@ -69,7 +69,7 @@ func (r *Renamer) renameLayout(layout *page.Layout) *page.Layout {
 		s := was.RenameCaller(r.number)
 		s.Labels = slices.Clone(s.Labels)
 		for j, l := range s.Labels {
-			if l == was.Labels[j] && l.Name != "caller" {
+			if l.Value == was.Label(l.Name) && l.Name != "caller" {
 				s.Labels[j].Value = r.renameWhole(l.Value)
 			}
 		}

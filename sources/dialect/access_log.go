@@ -8,10 +8,10 @@ import (
 	"stormtop/sources/page"
 )
 
-// accessLog is the dialect of the counters that stormtop makes of an access log.
+// accessLog is the dialect of the counters that stormtop makes of an access log, of sockets, or of a gateway's labels.
 type accessLog struct{}
 
-func (accessLog) name() string { return "access log" }
+func (accessLog) name() string { return metrics.AccessLog }
 
 func (accessLog) behind([]metrics.Role, []metrics.Distribution) []string { return nil }
 
@@ -20,17 +20,19 @@ func (accessLog) bind(p rows) page.Reader {
 		return nil
 	}
 	names, groups := p.groupBy(func(s page.Series) string { return s.Label("caller") })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return func(values []float64, into *metrics.Reading) {
 		into.Callers = make([]metrics.CallerTotals, len(names))
 		for i, name := range names {
 			var v [len(callers.Series)]float64
+			v[callers.Answered], v[callers.GivenUp] = metrics.Unknown(), metrics.Unknown() // a gateway counts a caller who left as answered
 			for _, r := range groups[name] {
 				if at := slices.Index(callers.Series[:], r.Name); at >= 0 {
 					v[at] = values[r.at]
 				}
 			}
 			into.Callers[i] = metrics.CallerTotals{
-				Name: name, Unnamed: v[callers.Unnamed] > 0, Matchable: v[callers.Evidence] >= 1, Counts: v[callers.Evidence] >= 2,
+				Name: name, Key: groups[name][0].Label("key"), Unnamed: v[callers.Unnamed] > 0 || name == page.Rest, Matchable: v[callers.Evidence] >= 1, Counts: v[callers.Evidence] >= 2,
 				Attempts: v[callers.Attempts], Resends: v[callers.Resends], Refused: v[callers.Refused], RefusedResends: v[callers.RefusedResends],
 				Answered: v[callers.Answered], GivenUp: v[callers.GivenUp], Seconds: v[callers.Seconds], Timeout: v[callers.Timeout], Tries: v[callers.Tries],
 				Waiting: v[callers.Waiting], Size: v[callers.Bytes], Uncounted: v[callers.Uncounted] > 0,

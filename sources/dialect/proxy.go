@@ -42,7 +42,11 @@ func (x proxy) bind(p rows) page.Reader {
 			names[i] = "all"
 		}
 	}
+	readCallers := accessLog{}.bind(p)
 	return func(values []float64, into *metrics.Reading) {
+		if readCallers != nil {
+			readCallers(values, into)
+		}
 		into.Routes = make([]metrics.Route, len(names))
 		for i, read := range readers {
 			into.Routes[i] = metrics.Route{Name: names[i], Values: read(values), Quirks: x.quirks}

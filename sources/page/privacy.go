@@ -77,7 +77,9 @@ func (s Series) RenameCaller(rename func(string) string) Series {
 	}
 	if name := rename(was); name != was {
 		s.Name, s.Labels = bare, slices.Clone(s.Labels)
-		s.Labels[at].Value = name
+		if s.Labels[at].Value = name; slices.Contains(countSeries[:], s.Name) { // a key's hash would tell who it is
+			s.Labels = slices.DeleteFunc(s.Labels, func(l Label) bool { return l.Name == "key" })
+		}
 	}
 	return s
 }

@@ -18,6 +18,10 @@ type shape struct {
 	hashes []uint64 // of each key's series, with all its labels
 	merge  Merge
 	layout *Layout
+
+	callersAt    []int // the keys that count something for a gateway's caller, ascending
+	callers      []callerSample
+	namesCallers bool // which a page that was saved does not
 }
 
 var (
@@ -64,9 +68,13 @@ func (s *shape) derive(keys [][]byte) (*shape, error) {
 	made := &shape{keys: make([]string, len(keys)), hashes: make([]uint64, len(keys))}
 	kept := make([]Series, len(keys))
 	var fresh []int
+	callers := map[int]callerSample{}
 	for i, key := range keys {
 		if at, known := places[string(key)]; known {
 			made.keys[i], made.hashes[i], kept[i] = s.keys[at], s.hashes[at], s.layout.Series[s.merge.into[at]]
+			if n, counts := slices.BinarySearch(s.callersAt, at); counts {
+				callers[i] = s.callers[n]
+			}
 		} else {
 			made.keys[i], fresh = string(key), append(fresh, i)
 		}
@@ -78,12 +86,19 @@ func (s *shape) derive(keys [][]byte) (*shape, error) {
 		}
 		for n, i := range chunk {
 			made.hashes[i], kept[i] = parsed[n].Hash(), WithoutPersonalLabels(parsed[n])
+			if sample, counts := callerOf(parsed[n]); counts {
+				callers[i] = sample
+			}
 		}
 	}
 	merger := NewMerger(len(keys))
 	for i := range kept {
 		merger.Add(made.hashes[i], kept[i])
+		if sample, counts := callers[i]; counts && merger.Merge.into[i] >= 0 {
+			made.callersAt, made.callers = append(made.callersAt, i), append(made.callers, sample)
+		}
 	}
+	made.namesCallers = slices.ContainsFunc(made.callers, func(c callerSample) bool { return c.who.name != "" })
 	made.merge, made.layout = merger.Merge, NewLayout(merger.Series)
 	return made, nil
 }

@@ -28,6 +28,7 @@ var (
 // through expfmt only when they change; otherwise just the numbers are read.
 type textParser struct {
 	last      *shape
+	gateway   gateway
 	halfAfter int // how many samples the last page had, if it seemed cut
 }
 
@@ -49,7 +50,11 @@ func (p *textParser) parse(body []byte) (*Layout, []float64, error) {
 			return nil, nil, err
 		}
 	}
-	return p.last.layout, p.last.merge.Apply(raw), nil
+	layout, values := p.last.layout, p.last.merge.Apply(raw)
+	if p.last.namesCallers {
+		layout, values = p.gateway.add(p.last, raw, values)
+	}
+	return layout, values, nil
 }
 
 // read returns a page's values, if its series begin as the shape's do.

@@ -3,6 +3,7 @@ package sockets
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"syscall"
@@ -15,10 +16,10 @@ import (
 // These follow linux/inet_diag.h, which package unix lacks.
 type (
 	diagID struct {
-		localPort, _ [2]byte
-		_, peer      [16]byte
-		_            uint32
-		cookie       [8]byte
+		localPort, peerPort [2]byte
+		local, peer         [16]byte
+		_                   uint32
+		cookie              [8]byte
 	}
 	diagRequest struct {
 		header                          unix.NlMsghdr
@@ -29,7 +30,8 @@ type (
 	diagReply struct {
 		family, state, _, _ uint8
 		id                  diagID
-		_                   [5]uint32
+		_                   [4]uint32
+		inode               uint32
 	}
 )
 
@@ -43,36 +45,59 @@ type kernel struct{ buffer []byte }
 
 // list passes on the open connections to ports, and reports whether anything listens on one.
 func (k *kernel) list(ports []uint16, each func(connection)) (listens bool, err error) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return false, err
+	var only uint16 // the kernel can pick out one port
+	if len(ports) == 1 {
+		only = ports[0]
 	}
-	defer unix.Close(fd)
-	take := func(r *diagReply, info *unix.TCPInfo) {
+	err = k.dump(only, func(r *diagReply, info *unix.TCPInfo) {
 		switch {
 		case !slices.Contains(ports, binary.BigEndian.Uint16(r.id.localPort[:])):
 		case r.state == listening:
 			listens = true
-		case r.family == unix.AF_INET:
-			each(connectionOf(r, netip.AddrFrom4([4]byte(r.id.peer[:])), info))
 		default:
-			each(connectionOf(r, netip.AddrFrom16(r.id.peer).Unmap(), info))
+			each(connectionOf(r, info))
 		}
+	})
+	return listens, err
+}
+
+// callersOf gives the address of each of this machine's sockets that calls one of the ports, by its name among open files.
+func (k *kernel) callersOf(ports []uint16) map[string]netip.Addr {
+	all := map[string]netip.Addr{}
+	_ = k.dump(0, func(r *diagReply, _ *unix.TCPInfo) { // a failure leaves them nameless
+		if slices.Contains(ports, binary.BigEndian.Uint16(r.id.peerPort[:])) {
+			all[fmt.Sprintf("socket:[%d]", r.inode)] = r.address(r.id.local)
+		}
+	})
+	return all
+}
+
+func (r *diagReply) address(raw [16]byte) netip.Addr {
+	if r.family == unix.AF_INET {
+		return netip.AddrFrom4([4]byte(raw[:]))
 	}
+	return netip.AddrFrom16(raw).Unmap()
+}
+
+// dump passes on the open and listening sockets of one local port, or of all if it is zero.
+func (k *kernel) dump(port uint16, take func(*diagReply, *unix.TCPInfo)) error {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
 	request := diagRequest{protocol: unix.IPPROTO_TCP, extensions: 1 << (diagInfo - 1), states: 1<<unix.BPF_TCP_ESTABLISHED | 1<<listening}
 	request.header = unix.NlMsghdr{Len: uint32(unsafe.Sizeof(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
-	if len(ports) == 1 { // the kernel can pick out only one
-		binary.BigEndian.PutUint16(request.id.localPort[:], ports[0])
-	}
+	binary.BigEndian.PutUint16(request.id.localPort[:], port)
 	for _, request.family = range []uint8{unix.AF_INET, unix.AF_INET6} {
 		if err := unix.Sendto(fd, bytesOf(&request), 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
-			return false, err
+			return err
 		}
 		if err := k.receive(fd, take); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return listens, nil
+	return nil
 }
 
 func (k *kernel) receive(fd int, take func(*diagReply, *unix.TCPInfo)) error {
@@ -121,9 +146,9 @@ func attribute(all []byte, kind uint16) []byte {
 	return nil
 }
 
-func connectionOf(r *diagReply, peer netip.Addr, info *unix.TCPInfo) connection {
+func connectionOf(r *diagReply, info *unix.TCPInfo) connection {
 	return connection{
-		id: binary.NativeEndian.Uint64(r.id.cookie[:]), peer: peer,
+		id: binary.NativeEndian.Uint64(r.id.cookie[:]), peer: r.address(r.id.peer), local: r.address(r.id.local), port: binary.BigEndian.Uint16(r.id.localPort[:]),
 		received: int64(info.Bytes_received), sent: int64(info.Bytes_acked),
 		sinceReceived: time.Duration(info.Last_data_recv) * time.Millisecond, sinceSent: time.Duration(info.Last_data_sent) * time.Millisecond,
 	}

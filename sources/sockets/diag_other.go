@@ -2,10 +2,15 @@
 
 package sockets
 
-import "errors"
+import (
+	"errors"
+	"net/netip"
+)
 
 type kernel struct{}
 
 func (*kernel) list([]uint16, func(connection)) (listens bool, err error) {
 	return false, errors.New("that needs Linux")
 }
+
+func (*kernel) callersOf([]uint16) map[string]netip.Addr { return nil }

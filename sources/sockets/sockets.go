@@ -2,11 +2,15 @@ package sockets
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"net/netip"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"stormtop/internal/redact"
 	"stormtop/sources/accesslog"
 	"stormtop/sources/internal/callers"
 	"stormtop/sources/page"
@@ -27,7 +31,8 @@ const (
 // A connection is what the kernel says of one.
 type connection struct {
 	id                       uint64
-	peer                     netip.Addr
+	peer, local              netip.Addr
+	port                     uint16
 	received, sent           int64 // bytes, over its life
 	sinceReceived, sinceSent time.Duration
 }
@@ -35,6 +40,7 @@ type connection struct {
 // A watched connection carries one request at a time.
 type watched struct {
 	connection
+	name string // its address's pseudonym
 	seen time.Time
 
 	start      time.Time // of its request; zero if it has none
@@ -44,6 +50,11 @@ type watched struct {
 
 // A Watch turns looks at the connections to some ports into lines, as a proxy would log them.
 type Watch struct {
+	mu      sync.Mutex
+	front   atomic.Pointer[[]uint16] // the only ports that count, if some are a gateway's
+	peers   map[string]*peer         // by pseudonym
+	ownedAt time.Time                // when processes were last looked for
+
 	list    func(each func(connection)) (listens bool, err error)
 	tally   *callers.Tally
 	open    map[uint64]*watched
@@ -66,12 +77,21 @@ func Open(ports []uint16) (w *Watch, unseen error) {
 	return w, nil
 }
 
+// Narrow leaves out all but a gateway's ports, if it has any on this machine.
+func (w *Watch) Narrow(ports []uint16) { w.front.Store(&ports) }
+
+// Narrowed reports whether Narrow was called.
+func (w *Watch) Narrowed() bool { return w.front.Load() != nil }
+
 func newWatch(list func(func(connection)) (bool, error)) *Watch {
-	return &Watch{list: list, tally: callers.New(Target), open: map[uint64]*watched{}}
+	return &Watch{list: list, tally: callers.New(Target), open: map[uint64]*watched{}, peers: map[string]*peer{}}
 }
 
 // Fetch takes a look. It has no Target until a request has been seen, and if the look fails.
 func (w *Watch) Fetch(now time.Time) page.Fetch {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	maps.DeleteFunc(w.peers, func(_ string, p *peer) bool { return now.Sub(p.seen) > peerMemory })
 	if _, err := w.list(func(c connection) { w.see(c, now) }); err != nil {
 		return page.Fetch{}
 	}
@@ -105,9 +125,13 @@ func (w *Watch) Fetch(now time.Time) page.Fetch {
 }
 
 func (w *Watch) see(next connection, now time.Time) {
+	if front := w.front.Load(); front != nil && len(*front) > 0 && !slices.Contains(*front, next.port) {
+		delete(w.open, next.id)
+		return
+	}
 	c := w.open[next.id]
 	if c == nil {
-		c = new(watched)
+		c = &watched{name: redact.Address(next.peer.String())}
 		if w.open[next.id] = c; !w.looked && next.sent >= leastBytes {
 			c.connection = next // its bytes are those of any number of requests
 		}
@@ -119,7 +143,9 @@ func (w *Watch) see(next connection, now time.Time) {
 		}
 		c.start, c.size = at, c.size+grown
 	}
-	c.connection, c.seen = next, now
+	if c.connection, c.seen = next, now; c.size >= leastBytes {
+		w.meet(c)
+	}
 	if c.answering() && c.sinceSent >= longestPause {
 		w.end(c, c.lastSent(), false)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"stormtop/sources/accesslog"
+	"stormtop/sources/page"
 )
 
 // The numbers of one caller.
@@ -29,11 +30,11 @@ const (
 
 // Series names them. Recordings store these strings.
 var Series = [numbers]string{
-	"stormtop_caller_attempts_total", "stormtop_caller_resends_total", "stormtop_caller_refused_total",
+	page.CallerAttempts, "stormtop_caller_resends_total", page.CallerRefused,
 	"stormtop_caller_refused_resends_total", "stormtop_caller_answered_total", "stormtop_caller_given_up_total",
-	"stormtop_caller_seconds_total",
+	page.CallerSeconds,
 	"stormtop_caller_timeout_seconds", "stormtop_caller_tries", "stormtop_caller_evidence", "stormtop_caller_unnamed",
-	"stormtop_caller_waiting", "stormtop_caller_uncounted", "stormtop_caller_bytes_total",
+	"stormtop_caller_waiting", "stormtop_caller_uncounted", page.CallerSize,
 }
 
 // A caller is the totals under one name, and its habits, which are fading sums.

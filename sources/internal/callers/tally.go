@@ -15,9 +15,7 @@ import (
 )
 
 const (
-	// most callers have counters of their own, and the rest are summed.
-	most = 12
-	// A newcomer gets its own after this many lines. Its count is in a sketch, so memory
+	// A newcomer gets counters of its own after this many lines. Its count is in a sketch, so memory
 	// does not grow with the names, and a flood of names cannot evict anyone.
 	linesToJoin = 3
 	sketchSize  = 1 << 14
@@ -94,7 +92,7 @@ func (t *Tally) callerOf(l *accesslog.Line) *caller {
 
 // makeRoom drops the lightest caller if there are too many, and if the newcomer is plainly heavier.
 func (t *Tally) makeRoom(weight float64) bool {
-	if len(t.callers) <= most {
+	if len(t.callers) <= page.MostCallers {
 		return true
 	}
 	lightest := 1

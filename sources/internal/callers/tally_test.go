@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"stormtop/sources/accesslog"
+	"stormtop/sources/page"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -140,7 +141,7 @@ func TestAFloodOfNamesHidesNoHeavyCallerAndNoAddressLeaves(t *testing.T) {
 			heavy = values[Attempts]
 		}
 	}
-	if len(all) > most+1 || heavy < 4900 {
+	if len(all) > page.MostCallers+1 || heavy < 4900 {
 		t.Errorf("%d callers, and %v lines of the heavy one", len(all), heavy)
 	}
 }

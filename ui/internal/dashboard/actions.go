@@ -30,6 +30,9 @@ func advice(width int, e recipes.Explanation, command func(style view.Style, tex
 			view.Wrap(width, "   ", view.Plain, a.Effect+" Hurts: "+a.Hurts),
 			labelled("   Undo:", a.Undo))
 	}
+	for line := range strings.Lines(e.Lines) {
+		lines = append(lines, "   "+accent.Text(strings.TrimSuffix(line, "\n")))
+	}
 	for i, remedy := range e.Remedies {
 		lines = append(lines, view.Wrap(width, number(len(e.Actions)+i), view.Plain, remedy)...)
 	}
@@ -64,11 +67,15 @@ func continued(width int) func(view.Style, string) []view.Text {
 
 // copyCommand sends no newline, so that pasting does not run it.
 func (m *model) copyCommand() tea.Cmd {
-	actions := m.newFrame().headline.Actions
-	if len(actions) == 0 {
-		return m.say("There is no command to run now.")
+	switch e := m.newFrame().headline; {
+	case len(e.Actions) > 0:
+		return m.copy(e.Actions[0].Command, "Copied the command to "+e.Actions[0].Title+". It is also printed on exit.")
+	case e.Lines != "":
+		return m.copy(e.Lines, "Copied the lines of configuration. They need a restart.")
+	case len(e.Remedies) > 0:
+		return m.copy("# "+format.Clean(e.Remedies[0]), "There is no command, so it copied the advice.")
 	}
-	return m.copy(actions[0].Command, "Copied the command to "+actions[0].Title+". It is also printed on exit.")
+	return m.say("There is no command to run now.")
 }
 
 func (m *model) copy(text, notice string) tea.Cmd {

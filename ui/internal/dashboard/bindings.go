@@ -84,10 +84,11 @@ func (m *model) keepKeys() []binding {
 	}
 	live, notes := !m.options.Replay, !m.options.Replay || m.options.NoteAt != nil
 	return []binding{
-		bind("y", "copy the first command", m.copyCommand, "y"),
+		bind("y", "copy what to do next", m.copyCommand, "y"),
 		bind("c", "copy the verdict", m.copyVerdict, "c"),
 		bind("s", "save the history to a file", only(live, func() tea.Cmd { return m.save }, "Saving is for a live session. stormtop report FILE writes this one up."), "s").listedIf(live),
 		bind("n", "add a note", only(notes, m.askForNote, "There is no file to keep a note beside."), "n").listedIf(notes),
+		bind("T", "give the callers' timeout", only(live, m.askForHints, "For a file, give --client-timeout and --client-attempts."), "T").listedIf(live),
 		bind("q", "quit, and print the verdict", func() tea.Cmd { return tea.Quit }, "q"),
 	}
 }

@@ -26,7 +26,7 @@ func (f *frame) callersView(size view.Size) view.Text {
 		fate, fateOf = "waiting", func(c *metrics.Caller) string { return format.Count(c.Waiting) }
 	}
 	t := table{[]column{
-		nameColumn("caller", size.W/3, callers, func(c metrics.Caller) string { return c.Name }),
+		nameColumn("caller", size.W/3, callers, func(c metrics.Caller) string { return f.callerName(c.Name) }),
 		{title: "GPU", width: 4}, {title: "calls", width: 6}, {title: "attempts"}, {title: "exec/call"}, {title: fate}, {title: "refused"}, {title: "tries"}, {title: "timeout"},
 	}, len(callers), func(i int) []view.Text {
 		c, name := &callers[i], view.Plain
@@ -34,7 +34,7 @@ func (f *frame) callersView(size view.Size) view.Text {
 			name = lost
 		}
 		return []view.Text{
-			name.Text(c.Name), number(format.Share(c.Share)), number(format.Rate(c.Calls)), number(format.Rate(c.Attempts)), number(format.Number(c.ExecutionsPerCall)),
+			name.Text(f.callerName(c.Name)), number(format.Share(c.Share)), number(format.Rate(c.Calls)), number(format.Rate(c.Attempts)), number(format.Number(c.ExecutionsPerCall)),
 			number(fateOf(c)), number(format.Rate(c.Refused)), number(format.Count(c.Tries)), number(format.Seconds(c.Timeout)),
 		}
 	}}
@@ -43,4 +43,11 @@ func (f *frame) callersView(size view.Size) view.Text {
 		notes = append(notes, view.Wrap(size.W, "", view.Yellow, doubt)...)
 	}
 	return view.Rows(size, t.within(size.H-len(notes)-1, l), blank, view.Fixed(len(notes), abridged(notes)), view.Fill(view.Text("").Left))
+}
+
+func (f *frame) callerName(name string) string {
+	if _, known := f.snapshot.Peers[name]; known {
+		return f.words.Who(name)
+	}
+	return name
 }

@@ -44,9 +44,10 @@ type Options struct {
 	SeriesBehind func(product string, signal metrics.Signal) []string
 	ParseTime    func(text string, near time.Time) (time.Time, error)
 
-	// Save and Note serve the keys of a live session. They may block.
+	// Save, Note and Hint serve the keys of a live session. They may block.
 	Save func() (message string, err error)
 	Note func(text string)
+	Hint func(metrics.Hints)
 	// NoteAt keeps a note on a moment of a replay, and says where. It may be nil.
 	NoteAt func(at time.Time, text string) (path string, err error)
 }

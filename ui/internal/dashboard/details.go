@@ -21,6 +21,7 @@ func (f *frame) detailsView(size view.Size) view.Text {
 		e := f.scope.Explain(finding)
 		e.Remedies, e.Evidence = slices.DeleteFunc(e.Remedies, isSaid), slices.DeleteFunc(e.Evidence, isSaid)
 		e.Actions = slices.DeleteFunc(e.Actions, func(a recipes.Action) bool { return slices.Contains(given, a) })
+		e.Lines = ""
 		said, given = slices.Concat(said, e.Remedies, e.Evidence), slices.Concat(given, e.Actions)
 		heading := severityStyle(finding.Severity).Strong().Text("Also: " + e.Title)
 		lines = append(lines, view.Join(" · ", heading, view.Plain.Text(f.lasted(finding)), view.Plain.Text(string(finding.Confidence))))

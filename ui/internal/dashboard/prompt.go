@@ -1,12 +1,15 @@
 package dashboard
 
 import (
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/bubbles/cursor"
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"stormtop/metrics"
 	"stormtop/ui/internal/format"
 	"stormtop/ui/internal/view"
 )
@@ -24,6 +27,29 @@ func (m *model) askForTime() tea.Cmd {
 
 func (m *model) askForNote() tea.Cmd {
 	return m.ask("Note", "what you did or saw, such as: turned retries off", m.addNote)
+}
+
+func (m *model) askForHints() tea.Cmd {
+	return m.ask("Callers' timeout and tries", "as in 60s 3", func(text string) tea.Cmd {
+		hints, ok := parseHints(text)
+		if !ok {
+			return m.say("Give a time, and the tries if you know them, as in 60s 3.")
+		}
+		return tea.Batch(m.say("From now on, answers after "+format.Duration(hints.ClientTimeout)+" count as late."), func() tea.Msg {
+			m.options.Hint(hints)
+			return nil
+		})
+	})
+}
+
+func parseHints(text string) (hints metrics.Hints, ok bool) {
+	timeout, tries, given := strings.Cut(strings.Join(strings.Fields(strings.ReplaceAll(text, ",", " ")), " "), " ")
+	if _, err := strconv.ParseFloat(timeout, 64); err == nil {
+		timeout += "s"
+	}
+	hints.ClientTimeout, _ = time.ParseDuration(timeout) // zero if it is none
+	hints.ClientAttempts, _ = strconv.Atoi(tries)
+	return hints, hints.ClientTimeout > 0 && (!given || hints.ClientAttempts > 0)
 }
 
 func (m *model) ask(label, hint string, submit func(text string) tea.Cmd) tea.Cmd {

@@ -122,8 +122,11 @@ func (f *frame) verdictText(width, rows int) []view.Text {
 	}
 	summary := view.Wrap(width, "", view.Plain, text)
 	next := f.headline.Action
-	if len(f.headline.Actions) > 0 {
+	if len(f.headline.Actions) > 0 || f.headline.Lines != "" {
 		next += " (y copies it)"
+	}
+	if f.headline.Asks && f.options.Hint != nil {
+		next += ". T gives the callers' timeout"
 	}
 	action := view.Wrap(width, view.Bold.Text("Now: "), view.Bold, next)
 	action = shorten(action, max(rows/2, rows-len(summary)))
