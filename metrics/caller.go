@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"net/netip"
-
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 )
@@ -64,7 +62,7 @@ type CallerTotals struct {
 
 // A Peer is who is behind an address's pseudonym. Only the live screen may show it.
 type Peer struct {
-	Address netip.Addr
+	Address string
 	Port    uint16 // that it calls
 	Process string // if it is on this machine; outside text
 	Own     bool   // our scrapes come from the same address

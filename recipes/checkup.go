@@ -31,7 +31,7 @@ func (s *Snapshot) Checkup() (see, stop []Check) {
 	}
 	for i := range s.Pools {
 		see = append(see, s.checkCallers(&s.Pools[i]))
-		if pool := s.View(&s.Pools[i]); pool.Proxy == "" || pool.Proxy == "LiteLLM" {
+		if pool := s.View(&s.Pools[i]); pool.Unprepared() {
 			see, stop = append(see, s.checkTimeout()), append(stop, checkUnprepared(pool.Advisor)...)
 		}
 		for _, applied := range s.View(&s.Pools[i]).Applied() {

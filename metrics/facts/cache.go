@@ -58,7 +58,9 @@ func (p *pool) watchCache() {
 		return stats.Or(p.model.Dearer(spared), missed/c.kept)
 	})
 	much := misses.Low > tuning.Mismatch*c.kept && misses.Value > tuning.Delayed*c.kept && weight.Low > 1+tuning.Slow
-	sign := stats.SignOf(survives < stay && much && c.kept > 0, c.hasEvicted && weight.Value > 1+tuning.Slow && c.missed > tuning.Delayed*c.kept)
+	// Long answers evict prefixes too, but such a cache would hold many more sessions than are open.
+	crowded := p.held(now)*span.Per(ledger.PromptTokens, ledger.Starts) > p.kvTokens(&span)/2
+	sign := stats.SignOf(survives < stay && crowded && much && c.kept > 0, c.hasEvicted && weight.Value > 1+tuning.Slow && c.missed > tuning.Delayed*c.kept)
 	if c.weight, c.hasEvicted = weight.Value, c.hasEvicted || sign == stats.Proven; sign == stats.NoSign || b.Len() < 2 {
 		c.lostAt = now
 	}

@@ -37,6 +37,8 @@ func (p *pool) describeCallers(l *books.Log) (all []metrics.Caller, seesAll bool
 		out.Share = p.timeShare(&w, &total)
 		if out.Rise = out.Share - stats.Or(p.timeShare(&c.Before, &before), stats.Ratio(w[ledger.Offered], total[ledger.Offered])); usual != nil {
 			out.Rise = out.Share - usual[c.Name]
+		} else if w[ledger.Offered]/total[ledger.Offered] < c.Before[ledger.Offered]/before[ledger.Offered] {
+			out.Rise = min(0, out.Rise) // the lifetime holds the incident, and a victim's share rises as the culprit's calls are cut short
 		}
 		if l.Sockets() {
 			out.Waiting = c.Waiting

@@ -120,7 +120,7 @@ func tipping(v *condition.View) bool {
 
 func (l *Log) open(v *condition.View, lead condition.Finding) {
 	first := l.marks[0]
-	if v.Behind() { // it began where the rise since stands out most from a random walk
+	if v.Behind() || v.Has[metrics.TimingOut] && !v.Queue.Usual { // it began where the rise since stands out most from a random walk
 		rise := func(m mark) float64 { return (v.Held() - m.held) / math.Sqrt(v.Node.Time.Sub(m.time).Seconds()+1) }
 		for _, m := range l.marks {
 			if !lead.Earlier && v.Node.Time.Sub(m.time) >= v.Queue.Standing && rise(m) > rise(first) {
@@ -145,7 +145,7 @@ func (l *Log) settleAdvice(v *condition.View) {
 	if limit := (remedy.Advisor{View: v}).CapByFormula(); limit < *held*tuning.Busy || limit > *held && *held < batch/tuning.Outlier && !v.Has[metrics.Evicting] && l.advice.Progress == 0 {
 		*held = limit
 	}
-	if c := v.Culprit(); c != nil {
+	if c := v.Culprit(); c != nil && (l.advice.Blamed == "" || c.Repeats() > 0) {
 		l.advice.Blamed = c.Name
 	}
 }
@@ -163,7 +163,7 @@ func (l *Log) follow(in Incident, v *condition.View, found []condition.Finding, 
 		return &in
 	}
 	in.End, in.Closing, in.Ending, in.Relief, in.Loop = v.Node.Time, v.Totals, Ongoing, nil, v.SustainsItself()
-	if lead.Severity > in.Main.Severity || lead.Severity == in.Main.Severity && slices.ContainsFunc(found, func(f condition.Finding) bool { return f.ID == in.Main.ID }) {
+	if condition.Compare(lead, in.Main) < 0 || lead.Severity == in.Main.Severity && slices.ContainsFunc(found, func(f condition.Finding) bool { return f.ID == in.Main.ID }) {
 		in.Main, in.Cause = lead, v.Cause
 		if len(lead.Engines) == 1 && len(v.Engines) > 1 {
 			in.Culprit = lead.Engines[0]

@@ -1,7 +1,6 @@
 package remedy
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"net/url"
@@ -19,7 +18,7 @@ var keyHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 // Who is a caller's name or, on the live screen, the address and process behind its pseudonym.
 func (a Advisor) Who(name string) string {
 	if peer, ok := a.Node.Peers[name]; ok {
-		return peer.Address.String() + say.Sentence(" (%s)", say.Name(peer.Process))
+		return peer.Address + say.Sentence(" (%s)", say.Name(peer.Process))
 	}
 	return say.Name(name)
 }
@@ -50,24 +49,39 @@ func (a Advisor) blockKey(c *metrics.Caller) []Action {
 // limitAddress has the kernel limit the culprit's connections, and then cut those that are open, since a limit touches only
 // new ones. Beside other callers it gets half of the cap. Our own address is left alone, or we would go blind.
 func (a Advisor) limitAddress(c *metrics.Caller) []Action {
-	peer, known := a.Node.Peers[c.Name]
+	peer, undo := a.Node.Peers[c.Name], a.LiftLimit(c.Name)
 	limit := math.Ceil(a.inFlightCap() / min(2, float64(1+len(a.bystanders(c)))))
-	if !known || peer.Own || a.Proxy != "" && a.Proxy != "LiteLLM" || !(limit > 0) {
+	if undo == "" || !(limit > 0) {
 		return nil
 	}
-	address, tool := peer.Address.String(), cmp.Or(say.If(peer.Address.Is6(), "ip6tables"), "iptables")
-	rule := fmt.Sprintf("INPUT -p tcp --syn -s %s --dport %d -m connlimit --connlimit-above %s -j REJECT --reject-with tcp-reset", address, peer.Port, say.Whole(limit))
-	if peer.Address.Is6() {
-		address = "[" + address + "]"
-	}
+	tool, host, mark := kernelRule(peer)
 	return []Action{{
-		Title:   "limit " + peer.Address.String() + " to " + say.Whole(limit) + " connections, as root",
-		Command: fmt.Sprintf("{ %[1]s -C %[2]s 2>/dev/null || %[1]s -I %[2]s; } && ss -K -t state established '( sport = :%[3]d )' dst '%[4]s' >/dev/null", tool, rule, peer.Port, address),
-		Undo:    tool + " -D " + rule,
-		Effect:  "Its open calls are cut, and new connections beyond the limit are refused at once.",
-		Hurts:   "All who call from that address. The calls that are cut cannot be brought back.",
+		Title: "limit " + peer.Address + " to " + say.Whole(limit) + " connections, as root",
+		Command: fmt.Sprintf("%s && %s -I INPUT -p tcp --syn -s %s --dport %d -m connlimit --connlimit-above %s -m comment --comment %s -j REJECT --reject-with tcp-reset", undo, tool, peer.Address, peer.Port, say.Whole(limit), mark) +
+			fmt.Sprintf(" && ss -K -t state established '( sport = :%d )' dst '%s' >/dev/null", peer.Port, host),
+		Undo:   undo,
+		Effect: "Its open calls are cut, and new connections beyond the limit are refused at once.",
+		Hurts:  "All who call from that address. The calls that are cut cannot be brought back.",
 	}}
 }
+
+// LiftLimit removes the kernel's limit on a caller, whatever its number was, and does nothing if there is none. It is empty if there can be none.
+func (a Advisor) LiftLimit(caller string) string {
+	peer, known := a.Node.Peers[caller]
+	tool, _, mark := kernelRule(peer)
+	return say.If(known && !peer.Own && a.Unprepared(), fmt.Sprintf("%[1]s -nL INPUT --line-numbers | awk '/%[2]s/ {print $1}' | tac | xargs -rn1 %[1]s -D INPUT", tool, mark))
+}
+
+func kernelRule(peer metrics.Peer) (tool, host, mark string) {
+	mark = fmt.Sprintf("stormtop-%s-%d-limit", strings.NewReplacer(".", "-", ":", "-").Replace(peer.Address), peer.Port)
+	if strings.Contains(peer.Address, ":") {
+		return "ip6tables", "[" + peer.Address + "]", mark
+	}
+	return "iptables", peer.Address, mark
+}
+
+// Unprepared reports whether nothing in front has switches, so that a remedy shows only in its effect.
+func (a Advisor) Unprepared() bool { return a.Proxy == "" || a.Proxy == "LiteLLM" }
 
 // ConfigLines bound the load at the next restart, where nothing can while it runs. They are empty if there are none.
 func (a Advisor) ConfigLines() (title, lines string) {

@@ -22,7 +22,7 @@ var callsFailing = Entry{
 			Evidence: v.flowEvidence(),
 			Remedies: []string{"Look for the status and the reason of the failed calls in the proxy's log, then for errors in the engine's."},
 		}
-		if errors := v.ProxyErrors(); errors > v.Signals[metrics.AbandonRate]/2 && v.Proxy == "LiteLLM" { // which counts no hang-up as one
+		if errors := v.ProxyErrors(); errors > v.Signals[metrics.AbandonRate]/2 && v.Proxy == "LiteLLM" { // other proxies count a hang-up as an error too
 			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."), say.Sentence("%s ends %s with an error, though the engine has room.", v.Proxy, say.Rate(errors)))
 			e.Action = "read the log of " + v.Proxy
 		} else if v.Has[metrics.TimingOut] {
@@ -110,7 +110,7 @@ var abandonedWork = Entry{
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary: say.Join(
-				say.Sentence("%s of requests are abandoned, though the engine has room.", say.Percent(v.abandonedShare())),
+				cmp.Or(say.Sentence("%s of requests are abandoned, though the engine has room.", say.Percent(v.abandonedShare())), "Requests were abandoned, though the engine has room."),
 				say.Sentence("That wastes ~%s of tokens.", say.Percent(v.Signals[metrics.WastedShare]))),
 			Evidence: append(v.flowEvidence(), "Latency percentiles describe only the requests that finished."),
 			Remedies: say.List(say.Join("People press stop. If this is new, look for a timeout shorter than an answer.",

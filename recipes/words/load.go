@@ -159,7 +159,7 @@ func (v View) explainFrontend() Explanation {
 
 var cacheCollapse = Entry{
 	ID: "cache-collapse", Title: "Cache collapse", Severity: "warning; critical once it sustains itself",
-	Fires: "An idle prefix leaves the KV cache sooner than a request stays, misses are half as many again as when it had room, and computing them adds a quarter to the load. " +
+	Fires: "An idle prefix leaves the KV cache sooner than a request stays, the open calls' prompts would fill half of it, misses are half as many again as when it had room, and computing them adds a quarter to the load. " +
 		"It sustains itself once that has lasted for a stay and half a window.",
 	Needs:    "Prefix-cache hits and the KV gauge. After a late start it compares with the engine's lifetime.",
 	FooledBy: "Prompts that stop sharing their prefix just as the cache fills. Hits that KV offload or a shared cache supplies count as hits, so with those it fires only once they overflow too.",

@@ -53,7 +53,7 @@ var recovering = Entry{
 			e.Summary = say.Sentence("The engine has room again. Rates still cover the last %s.", say.Period(v.Window))
 		}
 		if !v.Behind() {
-			e.Action = "if you are shedding, traffic can come back"
+			e.Action = "if you are shedding, stop only once the extra load has gone"
 		}
 		return e
 	},

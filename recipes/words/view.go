@@ -105,6 +105,9 @@ func (v View) withActions(id string, e Explanation) Explanation {
 				e.Action = "stop " + v.Who(c.Name) + ", or " + title
 			}
 		}
+		if v.Unprepared() && v.Storm && v.HasRoom() {
+			e.Action, e.Actions, e.Lines = "the engine has room now; keep any remedy on while the rates catch up", nil, ""
+		}
 		e.Asks = v.Node.Hints.ClientTimeout == 0 && !metrics.Known(v.Signals[metrics.FailedShare])
 	case cacheCollapse.ID:
 		e.Actions = v.Actions()
@@ -114,6 +117,9 @@ func (v View) withActions(id string, e Explanation) Explanation {
 	case shedding.ID, callsFailing.ID, kvPressure.ID, gatewayQueue.ID, recovering.ID, saturated.ID, abandonedWork.ID, condition.Healthy, condition.Idle, condition.Unknown:
 	default:
 		return e
+	}
+	if e.Actions == nil { // nothing shows whether it was pasted
+		e.Undos = append(e.Undos, say.List(v.LiftLimit(v.Blamed))...)
 	}
 	if at := slices.IndexFunc(v.Found, condition.Finding.FollowsRemedy); at >= 0 {
 		if progress := recipes[v.Found[at].ID].explain(v); v.Found[at].ID != incident.Applied || v.Progress == remedy.Trying {

@@ -79,7 +79,7 @@ func TestEverySamplePageIsReadOrDeclined(t *testing.T) {
 		"proxies/haproxy-2.6.12-retries.csv":             "HAProxy; ok 4/4/4; slow_retry 4/12/0; slow_redispatch 4/12/0; r503 4/12/0; close_default 4/4/4; close_abort 4/4/4; slow_noretry 4/4/0",
 		"proxies/haproxy-2.6.12-retries.prom":            "HAProxy; ok 4/4/4; slow_retry 4/12/0; slow_redispatch 4/12/0; r503 4/12/0; close_default 4/4/4; close_abort 4/4/4; slow_noretry 4/4/0",
 		"proxies/haproxy-demo-site.csv":                  "HAProxy; www 1.721835e+06/1.721181e+06/1.145518e+06; git 14541/14539/5668",
-		"proxies/litellm-1.95-excerpt.prom":              "LiteLLM; mock-fail -/-/0; mock-basic -/-/10; mock-cache-read -/-/3; mock-cache-write -/-/3; mock-reason -/-/3; mock-audio -/-/3",
+		"proxies/litellm-1.95-excerpt.prom":              "LiteLLM; mock-fail -/-/0; mock-basic -/-/10; mock-cache-read -/-/3; mock-cache-write -/-/3; mock-reason -/-/3; mock-audio -/-/3; others 0/0/-; Python-urllib/3.12 24/0/-",
 		"proxies/nginx-1.22.1-stub-status.txt":           "nginx; all 13/-/-",
 		"sglang/0.5.16-hicache-excerpt.prom":             "SGLang; Qwen/Qwen3-0.6B -/0/0",
 		"sglang/0.5.21-loaded.prom":                      "SGLang; lab 15/72/0.0293",

@@ -23,7 +23,7 @@ var fixtures = map[string]string{
 	"trtllm-serve-1.3.prom":        "TensorRT-LLM; q 16/9/0.25",
 	"envoy-1.40.2.prom":            "Envoy; llm 554/1135/220",
 	"haproxy-2.6.12.csv":           "HAProxy; llm 510/960/248",
-	"litellm-1.105.1.prom":         "LiteLLM; lab -/-/284",
+	"litellm-1.105.1.prom":         "LiteLLM; lab -/-/284; others 0/0/-; Python/3.12 aiohttp/3.14.5 475/0/-",
 	"llamacpp-2026-05.prom":        "llama.cpp;  2/44/-",
 	"llm-d-0.10.prom":              "llm-d; q 45/-/-",
 	"nginx-1.22.1.txt":             "nginx; all 1080/-/-",

@@ -19,7 +19,7 @@ var litellm = proxy{
 	roles: roles{
 		metrics.Successes: litellmEnded(is("status_code", "200")).orZero(),
 		metrics.Failures:  litellmEnded(not(is("status_code", "200"))).orZero(),
-		metrics.Timeouts:  litellmEnded(is("status_code", "408")).orZero(),
+		metrics.Timeouts:  plus(litellmEnded(is("status_code", "408")).orZero(), litellmEnded(is("status_code", "499")).orZero()), // its own, and its callers'
 		metrics.Refusals:  plus(litellmEnded(is("status_code", "429")).orZero(), sum("litellm_admission_rejected_requests_total").orZero()),
 		// The scrape itself is in flight.
 		metrics.InFlight: sum("litellm_in_flight_requests").minus(constant(1)),

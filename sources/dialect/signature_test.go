@@ -27,7 +27,7 @@ func wantEnoughSeries(t *testing.T, name string, whole page.Fetch) {
 	part, kept := whole, []page.Series(nil)
 	part.Values = nil
 	for i, s := range whole.Layout.Series {
-		if slices.Contains(wanted, s.Name) {
+		if slices.Contains(wanted, s.Name) || s.Label("caller") != "" { // those are made from labels that are not fetched
 			kept, part.Values = append(kept, s), append(part.Values, whole.Values[i])
 		}
 	}

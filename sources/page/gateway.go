@@ -91,7 +91,7 @@ type gatewayCaller struct {
 }
 
 // The pages over which a weight fades, and the calls over which a usual size does.
-const weightMemory, sizeMemory = 50, 20
+const weightMemory, sizeMemory = 50, 200
 
 // add returns the page with its callers' counters. raw is its samples, and values those merged.
 func (g *gateway) add(s *shape, raw, values []float64) (*Layout, []float64) {
@@ -155,23 +155,25 @@ func (g *gateway) bind(s *shape) {
 	}
 }
 
-// shareOut gives what nameless keys added to the agents whose calls ended meanwhile, each in proportion
-// to calls x its usual. The usual follows those shares, so pages with different mixes tell the agents apart.
+// shareOut gives what nameless keys added to the agents whose calls ended meanwhile. Each gets calls x its usual, and
+// of what is left a part in proportion to the variance of that: calls x usual² x (1 + calls / calls seen).
 func (g *gateway) shareOut(n int) {
-	var whole, calls, expected float64
+	var whole, calls, expected, doubt float64
 	for _, c := range g.all {
 		if c.byAgent {
 			whole, calls, c.added[n] = whole+c.added[n], calls+c.served(), 0
 		}
 	}
 	sharers := slices.DeleteFunc(slices.Clone(g.all), func(c *gatewayCaller) bool { return !c.byAgent || !(c.served()*whole > 0) })
+	seen := func(c *gatewayCaller) float64 { return min(1+c.last[attempts]-c.added[attempts], sizeMemory) }
+	variance := func(c *gatewayCaller) float64 { return c.served() * c.usual[n] * c.usual[n] * (1 + c.served()/seen(c)) }
 	for _, c := range sharers {
 		c.usual[n] = cmp.Or(c.usual[n], whole/calls)
-		expected += c.served() * c.usual[n]
+		expected, doubt = expected+c.served()*c.usual[n], doubt+variance(c)
 	}
 	for _, c := range sharers {
-		c.added[n] = whole * c.served() * c.usual[n] / expected
-		c.usual[n] += (c.added[n] - c.served()*c.usual[n]) / (c.served() + min(c.last[attempts], sizeMemory))
+		c.added[n] = max(0, c.served()*c.usual[n]+(whole-expected)*variance(c)/doubt)
+		c.usual[n] += (c.added[n] - c.served()*c.usual[n]) / (c.served() + seen(c))
 	}
 }
 

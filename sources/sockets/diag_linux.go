@@ -62,11 +62,11 @@ func (k *kernel) list(ports []uint16, each func(connection)) (listens bool, err 
 }
 
 // callersOf gives the address of each of this machine's sockets that calls one of the ports, by its name among open files.
-func (k *kernel) callersOf(ports []uint16) map[string]netip.Addr {
-	all := map[string]netip.Addr{}
+func (k *kernel) callersOf(ports []uint16) map[string]string {
+	all := map[string]string{}
 	_ = k.dump(0, func(r *diagReply, _ *unix.TCPInfo) { // a failure leaves them nameless
 		if slices.Contains(ports, binary.BigEndian.Uint16(r.id.peerPort[:])) {
-			all[fmt.Sprintf("socket:[%d]", r.inode)] = r.address(r.id.local)
+			all[fmt.Sprintf("socket:[%d]", r.inode)] = r.address(r.id.local).String()
 		}
 	})
 	return all

@@ -4,7 +4,6 @@ package sockets
 
 import (
 	"errors"
-	"net/netip"
 )
 
 type kernel struct{}
@@ -13,4 +12,4 @@ func (*kernel) list([]uint16, func(connection)) (listens bool, err error) {
 	return false, errors.New("that needs Linux")
 }
 
-func (*kernel) callersOf([]uint16) map[string]netip.Addr { return nil }
+func (*kernel) callersOf([]uint16) map[string]string { return nil }

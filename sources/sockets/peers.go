@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +23,7 @@ type peer struct {
 
 func (w *Watch) meet(c *watched) {
 	p := cmp.Or(w.peers[c.name], &peer{})
-	p.Address, p.Port, p.Own, p.seen = c.peer, c.port, c.peer == c.local, c.seen
+	p.Address, p.Port, p.Own, p.seen = c.peer.String(), c.port, c.peer == c.local, c.seen
 	w.peers[c.name] = p
 }
 
@@ -60,7 +59,7 @@ func (w *Watch) FindProcesses(now time.Time) {
 	if len(callers) == 0 {
 		return
 	}
-	held := map[netip.Addr]map[string]int{}
+	held := map[string]map[string]int{}
 	files, _ := filepath.Glob("/proc/[0-9]*/fd/*") // the pattern is sound
 	for _, file := range files {
 		link, _ := os.Readlink(file) // it may be another user's, or have closed

@@ -28,3 +28,9 @@ def gaps(name: str) -> list[float]:
     """The trace's own gaps between arrivals, with a mean of 1."""
     times = [row[0] for row in rows(name)]
     return [(b - a) * len(times) / times[-1] for a, b in zip(times, times[1:])]
+
+
+@functools.cache
+def sessions(name: str) -> list[list[list]]:
+    """A session is a list of turns: [seconds since the last answer, prompt tokens, answer tokens]."""
+    return [json.loads(line) for line in zstandard.decompress((FOLDER / f"{name}.jsonl.zst").read_bytes()).splitlines()]

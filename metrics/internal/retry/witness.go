@@ -44,7 +44,7 @@ func (e *Evidence) Combine(troubled bool, seconds float64, witnesses ...Witness)
 	for i, w := range witnesses {
 		ceiling = stats.Least(ceiling, w.Share.High)
 		proves := w.Share.Exceeds(stats.Exactly(tuning.Repeats))
-		if !proves && !(e.proved != 0 && w.Share.Value > tuning.Repeats*tuning.Release && (w.Source == e.proved || i == 0)) {
+		if !proves && !(e.proved != 0 && w.Share.Value > tuning.Repeats*tuning.Release && (w.Source == e.proved || i == 0 && w.Share.Low > 0)) {
 			continue
 		}
 		explained := best.Share.Value
