@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"math"
+
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
@@ -59,7 +61,7 @@ func (p *pool) watchCache() {
 	})
 	much := misses.Low > tuning.Mismatch*c.kept && misses.Value > tuning.Delayed*c.kept && weight.Low > 1+tuning.Slow
 	// Long answers evict prefixes too, but such a cache would hold many more sessions than are open.
-	crowded := p.held(now)*span.Per(ledger.PromptTokens, ledger.Starts) > p.kvTokens(&span)/2
+	crowded := p.held(now)*stats.Around(span.Per(ledger.PromptTokens, ledger.Starts), 1/math.Sqrt(span.Started())).Low > p.kvTokens(&span)/2
 	sign := stats.SignOf(survives < stay && crowded && much && c.kept > 0, c.hasEvicted && weight.Value > 1+tuning.Slow && c.missed > tuning.Delayed*c.kept)
 	if c.weight, c.hasEvicted = weight.Value, c.hasEvicted || sign == stats.Proven; sign == stats.NoSign || b.Len() < 2 {
 		c.lostAt = now

@@ -106,7 +106,7 @@ func (c *Course) Judge(v, other *View) []Finding {
 	case v.State <= Calm && len(found) == 0:
 		c.cause = 0
 	case rival == 0 || v.Aftermath && !v.Behind() && v.State < Stalled:
-	case v.Loop || v.Has[metrics.Evicting] || !now.Raised() && !(v.Storm && c.cause.FeedsBack()) || v.Load[rival].Weight > now.Weight*max(v.Load[rival].Noise, now.Noise):
+	case v.Loop || v.Has[metrics.Evicting] || !now.Raised() && (!v.Storm || !c.cause.FeedsBack()) || v.Load[rival].Weight > now.Weight*max(v.Load[rival].Noise, now.Noise):
 		c.cause = rival
 	}
 	v.Cause = c.cause

@@ -50,7 +50,7 @@ func (a Advisor) AgainstCulprit() (all []Action) {
 		all = a.action(metrics.CallerResends, c)
 	}
 	if len(a.bystanders(c)) > 0 { // or else it would refuse everyone
-		all = slices.Concat(all, a.action(metrics.CallerCalls, c), a.blockKey(c))
+		all = slices.Concat(all, a.action(metrics.CallerCalls, c), a.againstKey(c))
 	}
 	return all
 }

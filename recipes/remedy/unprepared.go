@@ -23,8 +23,9 @@ func (a Advisor) Who(name string) string {
 	return say.Name(name)
 }
 
-// blockKey leaves the admin's key to the shell in which it is pasted.
-func (a Advisor) blockKey(c *metrics.Caller) []Action {
+// againstKey limits a caller's key, or else blocks it. The admin's key comes from the shell in which they are pasted,
+// and so the old limit can be read only there: it waits in a file for the undo.
+func (a Advisor) againstKey(c *metrics.Caller) (all []Action) {
 	if a.Proxy != "LiteLLM" || !keyHash.MatchString(c.Key) || c.Refused > c.Attempts/2 {
 		return nil
 	}
@@ -36,21 +37,40 @@ func (a Advisor) blockKey(c *metrics.Caller) []Action {
 	if !plainPlace.MatchString(base) {
 		return nil
 	}
-	post := func(verb string) string {
-		return fmt.Sprintf(`curl -fsS -o /dev/null '%s/key/%s' -H "Authorization: Bearer $LITELLM_MASTER_KEY" -H 'Content-Type: application/json' -d '{"key":"%s"}'`, base, verb, c.Key)
+	call := func(route string) string {
+		return fmt.Sprintf(`curl -fsS '%s/key/%s' -H "Authorization: Bearer $LITELLM_MASTER_KEY"`, base, route)
 	}
-	return []Action{{
-		Title: "block the key of " + say.Name(c.Name), Command: post("block"), Undo: post("unblock"),
-		Effect: "Its new calls get 401, which SDKs do not retry. It needs LiteLLM's database, and an admin's key in LITELLM_MASTER_KEY.",
-		Hurts:  "Only " + c.Name + ", whose calls all fail.",
-	}}
+	post := func(route, body string) string {
+		return call(route) + " -o /dev/null -H 'Content-Type: application/json' -d " + body
+	}
+	const needs = " It needs LiteLLM's database, and an admin's key in LITELLM_MASTER_KEY."
+	key, saved := `{"key":"`+c.Key+`"`, `"$HOME/.stormtop-limit-`+c.Key[:12]+`"`
+	if limit := say.Whole(a.fairShare(c)); limit != "" {
+		all = append(all, Action{
+			Title: "limit the key of " + say.Name(c.Name) + " to " + limit + " in flight",
+			Command: fmt.Sprintf(`{ [ -s %[1]s ] || %[2]s | jq -c '%[3]s,"max_parallel_requests":.info.max_parallel_requests}' > %[1]s; } && [ -s %[1]s ] && %[4]s`,
+				saved, call("info?key="+c.Key), key, post("update", "'"+key+`,"max_parallel_requests":`+limit+"}'")),
+			Undo:   post("update", "@"+saved) + " && rm " + saved,
+			Effect: "Its calls beyond that get 429, and are told to wait a minute. Without Redis each worker counts alone." + needs + " The old limit is kept in your home folder, with jq.",
+			Hurts:  "Only " + c.Name + ", which is slowed.",
+		})
+	}
+	return append(all, Action{
+		Title: "block the key of " + say.Name(c.Name), Command: post("block", "'"+key+"}'"), Undo: post("unblock", "'"+key+"}'"),
+		Effect: "Its new calls get 401, which SDKs do not retry." + needs, Hurts: "Only " + c.Name + ", whose calls all fail.",
+	})
+}
+
+// fairShare is the calls in flight that a culprit may keep: half of the cap, beside other callers.
+func (a Advisor) fairShare(c *metrics.Caller) float64 {
+	return math.Ceil(a.inFlightCap() / min(2, float64(1+len(a.bystanders(c)))))
 }
 
 // limitAddress has the kernel limit the culprit's connections, and then cut those that are open, since a limit touches only
-// new ones. Beside other callers it gets half of the cap. Our own address is left alone, or we would go blind.
+// new ones. Our own address is left alone, or we would go blind.
 func (a Advisor) limitAddress(c *metrics.Caller) []Action {
 	peer, undo := a.Node.Peers[c.Name], a.LiftLimit(c.Name)
-	limit := math.Ceil(a.inFlightCap() / min(2, float64(1+len(a.bystanders(c)))))
+	limit := a.fairShare(c)
 	if undo == "" || !(limit > 0) {
 		return nil
 	}

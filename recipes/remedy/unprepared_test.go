@@ -1,11 +1,14 @@
 package remedy
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"stormtop/metrics"
@@ -18,29 +21,62 @@ func behindLiteLLM(target, key string) Advisor {
 	return a
 }
 
-// The mock follows LiteLLM's source: an admin posts a key's hash as JSON.
-func TestAKeyIsBlockedAndUnblocked(t *testing.T) {
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("curl is not on PATH")
+// A keyServer follows LiteLLM's source: an admin names a key by its hash, and an update sets only the fields that it has.
+type keyServer struct {
+	sync.Mutex
+	hash, limit string
+	blocked     bool
+}
+
+func (s *keyServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.Lock()
+	defer s.Unlock()
+	var body struct {
+		Key   string
+		Limit json.RawMessage `json:"max_parallel_requests"`
 	}
-	hash, calls := strings.Repeat("0a", 32), make(chan string, 2)
-	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var body struct{ Key string }
-		if json.NewDecoder(r.Body).Decode(&body) != nil || body.Key != hash || r.Header.Get("Authorization") != "Bearer sk-admin" || r.Header.Get("Content-Type") != "application/json" {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		calls <- r.Method + " " + r.URL.Path
-	}))
-	defer gateway.Close()
-	a := behindLiteLLM(gateway.URL, hash)
-	wantTitles(t, a, "block the key of evals")
-	for command, want := range map[string]string{a.Actions()[0].Command: "POST /key/block", a.Actions()[0].Undo: "POST /key/unblock"} {
-		if exec.Command("sh", "-c", "LITELLM_MASTER_KEY=wrong; "+command).Run() == nil {
-			t.Errorf("%s hides a refusal", command)
-		}
-		if out, err := exec.Command("sh", "-c", "LITELLM_MASTER_KEY=sk-admin; "+command).CombinedOutput(); err != nil || <-calls != want {
-			t.Errorf("%s: %v: %s", command, err, out)
+	posted := r.Header.Get("Content-Type") == "application/json" && json.NewDecoder(r.Body).Decode(&body) == nil
+	switch route := r.Method + " " + r.URL.Path; {
+	case r.Header.Get("Authorization") != "Bearer sk-admin" || cmp.Or(body.Key, r.FormValue("key")) != s.hash:
+		w.WriteHeader(http.StatusUnauthorized)
+	case route == "GET /key/info":
+		fmt.Fprintf(w, `{"key": %q, "info": {"max_parallel_requests": %s}}`, s.hash, s.limit)
+	case posted && route == "POST /key/update":
+		s.limit = cmp.Or(string(body.Limit), s.limit)
+	case posted && (route == "POST /key/block" || route == "POST /key/unblock"):
+		s.blocked = route == "POST /key/block"
+	default:
+		w.WriteHeader(http.StatusNotFound)
+	}
+}
+
+func (s *keyServer) String() string {
+	s.Lock()
+	defer s.Unlock()
+	return fmt.Sprint(s.limit, " ", s.blocked)
+}
+
+func TestAKeyIsLimitedOrBlockedAndPutBack(t *testing.T) {
+	if exec.Command("sh", "-c", "curl -V && jq -V").Run() != nil {
+		t.Skip("needs curl and jq")
+	}
+	t.Setenv("HOME", t.TempDir())
+	for _, was := range []string{"null", "64"} {
+		keys := &keyServer{hash: strings.Repeat("0a", 32), limit: was}
+		gateway := httptest.NewServer(keys)
+		t.Cleanup(gateway.Close)
+		a := behindLiteLLM(gateway.URL, keys.hash)
+		wantTitles(t, a, "limit the key of evals to 20 in flight", "block the key of evals")
+		for i, inForce := range []string{"20 false", was + " true"} {
+			action := a.Actions()[i]
+			if exec.Command("sh", "-c", "LITELLM_MASTER_KEY=wrong; "+action.Command).Run() == nil {
+				t.Errorf("%s hides a refusal", action.Command)
+			}
+			for _, step := range [][2]string{{action.Command, inForce}, {action.Command, inForce}, {action.Undo, was + " false"}} {
+				if out, err := exec.Command("sh", "-c", "LITELLM_MASTER_KEY=sk-admin; "+step[0]).CombinedOutput(); err != nil || keys.String() != step[1] {
+					t.Errorf("%s leaves %v: %v: %s", step[0], keys, err, out)
+				}
+			}
 		}
 	}
 }

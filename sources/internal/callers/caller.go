@@ -146,7 +146,7 @@ func (c *caller) conclude() {
 	case c.toldTimeout > 0:
 		c.values[Timeout] = c.toldTimeout
 	case c.drain.believed:
-		c.values[Timeout] = c.gap
+		c.values[Timeout] = c.drain.gap
 	case c.left > linesToJoin && spread < mean/10:
 		c.values[Timeout] = mean
 	}
@@ -167,7 +167,7 @@ func (c *caller) conclude() {
 	switch {
 	case c.counted > c.weight/2 && c.values[Uncounted] == 0:
 		c.values[Evidence] = 2
-	case c.close.believed || c.drain.believed || c.matchable > c.weight/2 && c.close.control < c.matchable/10:
+	case c.close.believed || c.drain.believed || c.pause.believed || c.matchable > c.weight/2 && c.close.control < c.matchable/10:
 		c.values[Evidence] = 1
 	}
 	if c.unnamed {

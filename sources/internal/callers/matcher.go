@@ -15,6 +15,8 @@ import (
 const (
 	// backoff is the seconds within which the SDKs make their first four resends.
 	backoff = 4.5
+	// longestPause is the longest Retry-After that they obey.
+	longestPause = 60
 	// A rule is believed when its matches reach this many times its control, and
 	// span this many sizes. A probe that repeats one request has one size.
 	overControl, sizesToBelieve = 3, 10
@@ -45,7 +47,7 @@ func (r *recentAttempts) of(key uint64) []attempt {
 
 func (r *recentAttempts) add(key uint64, same []attempt, a attempt) {
 	const mostKeys, mostOfOneKey = 20_000, 16
-	if r.now == nil || len(r.now) >= mostKeys || a.end-r.since > min(r.longest, longestTimeout)+4*backoff {
+	if r.now == nil || len(r.now) >= mostKeys || a.end-r.since > min(r.longest, longestTimeout)+longestPause+backoff {
 		*r = recentAttempts{now: map[uint64][]attempt{}, earlier: r.now, since: a.end}
 	}
 	r.longest = max(r.longest, a.end-a.start)
@@ -54,12 +56,14 @@ func (r *recentAttempts) add(key uint64, same []attempt, a attempt) {
 
 // A matcher finds one caller's resends where the log has no retry count.
 type matcher struct {
-	close, drain rule
-	gaps         map[int]float64
-	gap          float64 // the commonest, in seconds: the timeout of a caller that does not close
+	close rule
+	drain rule // its gap is from a start: the timeout of a caller that does not close
+	pause rule // its gap is from an end: the wait of a caller that backs off for long
 }
 
 type rule struct {
+	gaps             map[int]float64
+	gap              float64 // the commonest, in seconds
 	matches, control float64
 	sizes            []int64 // the latest distinct ones that matched
 	believed         bool
@@ -75,27 +79,43 @@ func (m *matcher) match(l *accesslog.Line, bad bool, recent *recentAttempts, key
 	}
 	same := recent.of(key)
 	var first *attempt
-	var by, chance *rule
+	var by *rule
+	chance := make([]*rule, 0, 3)
 	for i := range same {
 		a, r, givenUp, within := &same[i], &m.close, same[i].end, backoff
 		if !a.bad {
 			if gap := this.start - a.start; gap > shortestTimeout && gap < min(a.end-a.start+backoff, longestTimeout) {
-				m.countGap(gap)
+				m.drain.countGap(gap)
 			}
 			// The control must fit between the attempt's start and its timeout.
-			if r, givenUp, within = &m.drain, a.start+m.gap, min(backoff, m.gap); m.gap == 0 || givenUp > a.end {
+			if r, givenUp, within = &m.drain, a.start+m.drain.gap, min(backoff, m.drain.gap); m.drain.gap == 0 || givenUp > a.end {
+				continue
+			}
+		} else if gap := this.start - a.end; gap > backoff && !a.used {
+			if gap < longestPause+backoff {
+				m.pause.countGap(gap)
+			}
+			if r, givenUp, within = &m.pause, a.end+m.pause.gap, min(backoff, m.pause.gap-backoff); within < slack {
 				continue
 			}
 		}
 		switch after := this.start - givenUp + slack; {
-		case after >= 0 && after <= within && !a.used && first == nil:
+		case after >= 0 && after <= within && !a.used && (first == nil || by == &m.pause && !by.believed):
 			first, by = a, r
 		case after < 0 && after >= -within:
-			chance = r
+			if !slices.Contains(chance, r) {
+				chance = append(chance, r)
+			}
 		}
 	}
-	if chance != nil && l.Retry <= 0 {
-		chance.control++
+	for _, r := range chance {
+		if l.Retry <= 0 {
+			r.control++
+		}
+	}
+	if by == &m.pause && !by.believed { // over so long a span, most matches are chance
+		by.count(l.Size)
+		first = nil
 	}
 	if first != nil {
 		first.used, this.before = true, first.before+1
@@ -107,11 +127,26 @@ func (m *matcher) match(l *accesslog.Line, bad bool, recent *recentAttempts, key
 	return before, first != nil
 }
 
-func (m *matcher) countGap(seconds float64) {
-	if m.gaps == nil {
-		m.gaps = map[int]float64{}
+func (r *rule) countGap(seconds float64) {
+	if r.gaps == nil {
+		r.gaps = map[int]float64{}
 	}
-	m.gaps[int(seconds/gapStep)]++
+	r.gaps[int(seconds/gapStep)]++
+}
+
+// settleGap starts the rule's evidence again if its gap has moved.
+func (r *rule) settleGap() {
+	commonest := -1
+	for step, count := range r.gaps {
+		if count > r.gaps[commonest] || count == r.gaps[commonest] && step < commonest {
+			commonest = step
+		}
+	}
+	if gap := float64(commonest) * gapStep; commonest >= 0 && math.Abs(gap-r.gap) > 1 {
+		*r = rule{gaps: r.gaps, gap: gap}
+	} else if commonest >= 0 {
+		r.gap = min(r.gap, gap) // later resends back off longer
+	}
 }
 
 func (r *rule) count(size int64) (believed bool) {
@@ -123,18 +158,8 @@ func (r *rule) count(size int64) (believed bool) {
 
 // conclude returns the matches that have just come to be believed.
 func (m *matcher) conclude() (resends float64) {
-	commonest := -1
-	for step, count := range m.gaps {
-		if count > m.gaps[commonest] || count == m.gaps[commonest] && step < commonest {
-			commonest = step
-		}
-	}
-	if gap := float64(commonest) * gapStep; commonest >= 0 && math.Abs(gap-m.gap) > 1 {
-		m.gap, m.drain = gap, rule{}
-	} else if commonest >= 0 {
-		m.gap = min(m.gap, gap) // later resends back off longer
-	}
-	for _, r := range [...]*rule{&m.close, &m.drain} {
+	for _, r := range [...]*rule{&m.close, &m.drain, &m.pause} {
+		r.settleGap()
 		proven := len(r.sizes) == sizesToBelieve && r.matches >= overControl*stats.Count(r.control).High
 		if proven && !r.believed {
 			resends += math.Floor(r.matches - r.control)
@@ -145,12 +170,12 @@ func (m *matcher) conclude() (resends float64) {
 }
 
 func (m *matcher) fade(keep float64) {
-	for _, r := range [...]*rule{&m.close, &m.drain} {
+	for _, r := range [...]*rule{&m.close, &m.drain, &m.pause} {
 		r.matches, r.control = r.matches*keep, r.control*keep
-	}
-	for step := range m.gaps {
-		if m.gaps[step] *= keep; m.gaps[step] < 0.5 {
-			delete(m.gaps, step)
+		for step := range r.gaps {
+			if r.gaps[step] *= keep; r.gaps[step] < 0.5 {
+				delete(r.gaps, step)
+			}
 		}
 	}
 }

@@ -21,6 +21,7 @@ func at(seconds float64) time.Time { return epoch.Add(time.Duration(seconds * fl
 type client struct {
 	tries, sizes int
 	timeout      float64
+	pause        float64 // before a resend, beyond the usual
 	keepsReading bool
 	counts       bool
 }
@@ -38,7 +39,7 @@ func (c client) lines() (lines []accesslog.Line, resends float64) {
 				l.Retry = try
 			}
 			lines, resends = append(lines, l), resends+float64(min(try, 1))
-			start += c.timeout + 0.5*math.Exp2(float64(try))*(1-random.Float64()/4)
+			start += c.timeout + c.pause + 0.5*math.Exp2(float64(try))*(1-random.Float64()/4)
 		}
 	}
 	slices.SortFunc(lines, func(a, b accesslog.Line) int { return a.End.Compare(b.End) })
@@ -66,6 +67,7 @@ func TestResendsAreFoundWithTheirTriesAndTimeout(t *testing.T) {
 		"closes":                   {tries: 4, sizes: 5000, timeout: 6},
 		"keeps reading":            {tries: 3, sizes: 5000, timeout: 8, keepsReading: true},
 		"one size, with its count": {tries: 3, sizes: 1, timeout: 6, counts: true},
+		"waits a minute":           {tries: 2, sizes: 5000, timeout: 6, pause: 59},
 		"never resends":            {tries: 1, sizes: 5000, timeout: 6},
 	} {
 		lines, resends := c.lines()
