@@ -67,19 +67,19 @@ func TestErrorsBesideAnEngineWithRoomAreTheGateways(t *testing.T) {
 	}
 }
 
-// In both runs the watch began in the middle of an outage, with no flag, and what it said was done.
+// In each run the watch began in the middle of an outage, with no flag. What it said was done, but in gateway-late, which stays down.
 func TestArrivingLateAtAStackThatNobodyPrepared(t *testing.T) {
-	for name, culprit := range map[string]string{"direct-bad-caller": "address-", "gateway-late": "evals"} {
+	for name, culprit := range map[string]string{"direct-bad-caller": "address-", "gateway-restarted": "address-", "gateway-late": "evals"} {
 		c := watch(metrics.Hints{}, assemble(readingsOf(t, "../testdata/remedies/"+name+".storm")))
 		told := slices.IndexFunc(c, func(s *Snapshot) bool {
 			summary := s.Headline().Summary
-			return s.Verdict() == "retry-storm" && strings.HasPrefix(summary, culprit) && strings.Contains(summary, "calls fail")
+			return s.Verdict() == "retry-storm" && strings.HasPrefix(summary, culprit) && (strings.Contains(summary, "calls fail") || strings.Contains(summary, "Callers time out"))
 		})
-		if told < 0 || c[told].Elapsed > time.Minute || !slices.ContainsFunc(c[told:], func(s *Snapshot) bool { return s.Verdict() == "recovering" }) {
+		if told < 0 || c[told].Elapsed > time.Minute || strings.HasPrefix(c[len(c)-1].Headline().Summary, "Well again") != (name != "gateway-late") {
 			t.Fatalf("%s: told in round %d", name, told)
 		}
 		for _, s := range c[told:] {
-			if in := s.Cases["lab"].Incident; in.Culprit != c[told].Cases["lab"].Incident.Culprit || s.Pools[0].Retries.Source == metrics.ProxyRetries {
+			if in := s.Cases["lab"].Incident; in != nil && in.Culprit != c[told].Cases["lab"].Incident.Culprit || s.Pools[0].Retries.Source == metrics.ProxyRetries {
 				t.Fatalf("%s at %v: %s", name, s.Elapsed, s.Headline().Summary)
 			}
 		}

@@ -107,20 +107,21 @@ func (k *Keeper) loggedPool() *Pool {
 	return nil
 }
 
-// hintsOf lets a timeout that the sockets show stand in for a hint, while most attempts are from a caller who resends
-// after it. Sockets cannot tell whose answers came too late, and with a timeout the engines' own histogram can.
-func (k *Keeper) hintsOf(p *Pool) metrics.Hints {
-	hints := k.Hints
-	if hints.ClientTimeout > 0 || p.Log == nil || !p.Log.Sockets() || !p.Books.Troubled() {
-		return hints
+// inferTimeout lets a timeout that the sockets show stand in for a hint, while most attempts are from a caller who has resent after it and
+// the engines see no hang-up. Sockets cannot tell whose answers came too late, and with a timeout the engines' own histogram can.
+func (p *Pool) inferTimeout() {
+	had, window := p.inferred.ClientTimeout > 0, p.Books.Scale.Window
+	if p.inferred.ClientTimeout = 0; p.Log == nil || !p.Log.Sockets() || !p.Books.Troubled() {
+		return
 	}
-	all := p.Log.Last(p.Books.Scale.Window)
+	all, engines := p.Log.Last(window), p.Books.Last(window)
 	for _, c := range p.Log.Callers {
-		if own := c.Ledger.Last(p.Books.Scale.Window); own[ledger.Attempts] > tuning.Most*all[ledger.Attempts] && own.Per(ledger.Resent, ledger.Offered) > tuning.Repeats {
-			hints.ClientTimeout = stats.Duration(c.Timeout)
+		own := c.Ledger.Last(window)
+		resends := had || own.Per(ledger.Resent, ledger.Offered) > tuning.Repeats
+		if resends && own[ledger.Attempts] > all[ledger.Attempts]/2 && engines.Any(ledger.Abandoned) < tuning.Noticeable*engines.Ended() {
+			p.inferred.ClientTimeout = stats.Duration(c.Timeout)
 		}
 	}
-	return hints
 }
 
 // Stopped reports whether the engines end requests of which a log shows none, even after a proxy's usual flush.

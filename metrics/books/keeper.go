@@ -80,7 +80,7 @@ func (k *Keeper) Take(round metrics.Round) metrics.Node {
 	k.bindRoutes()
 	k.bindLogs()
 	for _, p := range slices.Backward(k.Pools) { // prefill before decode, as calls go
-		p.close(k.interval, k.hintsOf(p))
+		p.close(k.interval, k.Hints)
 	}
 	node.Sources = make([]metrics.Source, len(k.sources))
 	for i, s := range k.sources {
@@ -127,7 +127,7 @@ func (k *Keeper) take(r *metrics.Reading) {
 			s.Servers[[2]string{model, in.Name}], p.Servers = server, append(p.Servers, server)
 		}
 		server.seenAt = rendered
-		server.take(in, r, now, k.scaleOf(server.Pool), k.hintsOf(server.Pool))
+		server.take(in, r, now, k.scaleOf(server.Pool), k.Hints.Over(server.Pool.inferred))
 	}
 	if r.Callers != nil {
 		if s.Log == nil {

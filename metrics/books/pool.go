@@ -19,6 +19,7 @@ type Pool struct {
 	GatewayLog *Log     // likewise
 	OtherLogs  []string // which are not used
 	Hints      metrics.Hints
+	inferred   metrics.Hints // the part of Hints that the user did not give
 	Books      ledger.Books
 	pairing
 
@@ -41,7 +42,8 @@ func newPool(name string, interval float64) *Pool {
 
 // close enters what the servers reported in this round.
 func (p *Pool) close(interval float64, hints metrics.Hints) {
-	p.Hints, p.Usable = hints, p.Usable[:0]
+	p.inferTimeout()
+	p.Hints, p.Usable = hints.Over(p.inferred), p.Usable[:0]
 	for _, s := range p.Servers {
 		if s.Usable() {
 			p.Usable = append(p.Usable, s)

@@ -12,6 +12,27 @@ import (
 	"stormtop/metrics/model"
 )
 
+// nameCallers prefers an access log, and then a gateway's names to the sockets' addresses, unless only those show who it is.
+func (p *pool) nameCallers() []metrics.Caller {
+	if !p.Believes(p.GatewayLog) || p.byCaller != nil && !p.Log.Sockets() {
+		return p.byCaller
+	}
+	named, _ := p.describeCallers(p.GatewayLog)
+	switch {
+	case !p.Books.Troubled():
+		p.namedBy = nil
+	case p.namedBy != nil:
+	case len(named) > 1 && named[0].Rise > tuning.Slow:
+		p.namedBy = p.GatewayLog
+	case len(p.byCaller) > 1 && p.byCaller[0].Resends():
+		p.namedBy = p.Log
+	}
+	if p.byCaller != nil && (p.namedBy == p.Log || len(named) < 2) {
+		return p.byCaller
+	}
+	return named
+}
+
 // describeCallers gives those that were active in the window: first any who resend, and then by the load that they added.
 func (p *pool) describeCallers(l *books.Log) (all []metrics.Caller, seesAll bool) {
 	seconds, usual := p.Books.Scale.Shown, p.usualShare[l.Target]
@@ -33,12 +54,13 @@ func (p *pool) describeCallers(l *books.Log) (all []metrics.Caller, seesAll bool
 			Attempts: w.Rate(ledger.Attempts), Refused: w.Rate(ledger.Attempts) - w.Rate(ledger.Offered),
 			Calls: metrics.Unknown(), GivenUp: metrics.Unknown(), ExecutionsPerCall: metrics.Unknown(), FailedShare: 1 - min(1, w.Per(ledger.Successes, ledger.Attempts)),
 		}
-		// After a late start the usual share is that of a gateway's lifetime, or else the caller's share of the attempts.
-		out.Share = p.timeShare(&w, &total)
-		if out.Rise = out.Share - stats.Or(p.timeShare(&c.Before, &before), stats.Ratio(w[ledger.Offered], total[ledger.Offered])); usual != nil {
+		switch out.Share = p.timeShare(&w, &total); {
+		case usual != nil && p.Books.Learnt(): // what passed for calm may have been the trouble
 			out.Rise = out.Share - usual[c.Name]
-		} else if w[ledger.Offered]/total[ledger.Offered] < c.Before[ledger.Offered]/before[ledger.Offered] {
-			out.Rise = min(0, out.Rise) // the lifetime holds the incident, and a victim's share rises as the culprit's calls are cut short
+		case before[ledger.Offered] > 0:
+			out.Rise = p.riseOverLifetime(&w, &total, &c.Before, &before)
+		default: // after a late start
+			out.Rise = out.Share - stats.Ratio(w[ledger.Offered], total[ledger.Offered])
 		}
 		if l.Sockets() {
 			out.Waiting = c.Waiting
@@ -81,6 +103,19 @@ func (p *pool) timeShare(own, all *ledger.Row) float64 {
 	onPrefill := stats.Or(p.model.Sum((*model.Engine).PrefillShare)/float64(len(p.Usable)), 0)
 	byStay := stats.Or(part(ledger.ResponseSeconds), part(ledger.Offered))
 	return onPrefill*stats.Or(part(ledger.PromptTokens), byStay) + (1-onPrefill)*byStay
+}
+
+// riseOverLifetime is the part of the load that a caller has added, if the others send as they used to:
+//
+//	1 − (1 − its share now) / (1 − its share of a gateway's lifetime)
+//
+// That lifetime holds the incident too. A victim's time rises as the culprit's calls are cut short, so its calls must have risen as well.
+func (p *pool) riseOverLifetime(own, all, ownBefore, allBefore *ledger.Row) float64 {
+	calls := all[ledger.Offered]
+	if stats.Share(own[ledger.Offered], calls).Low < ownBefore[ledger.Offered]/allBefore[ledger.Offered] {
+		return 0
+	}
+	return max(0, stats.Or(1-(1-stats.Share(p.timeShare(own, all)*calls, calls).Low)/(1-p.timeShare(ownBefore, allBefore)), 0))
 }
 
 // learnShares keeps each caller's usual share, which fades as the calm baseline does.

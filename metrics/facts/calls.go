@@ -19,8 +19,9 @@ func (p *pool) unheard() bool {
 
 // fateUnseen reports whether callers wait so long that they may give up, and nothing would show it.
 func (p *pool) fateUnseen() bool {
-	logged := p.byCaller != nil && p.logSeesAll
-	return p.unheard() || p.shows(metrics.Backlog) && !logged && !stats.Known(p.timeout()) && !p.shows(metrics.TimingOut)
+	logged := p.byCaller != nil && p.logSeesAll && !p.Log.Sockets()
+	timed := stats.Known(p.Books.At(ledger.Late, p.Books.Now()-p.Books.Scale.Shown)) || p.endings.timeout > 0 // a hint that has just come has not seen the window
+	return p.unheard() || p.shows(metrics.Backlog) && !logged && !timed && !p.shows(metrics.TimingOut)
 }
 
 // answered counts a span's calls that were answered in time. Only a log shows those whose callers had resent.

@@ -19,6 +19,7 @@ type pool struct {
 
 	byCaller   []metrics.Caller // from the log, if it can be believed
 	named      []metrics.Caller // the same, unless a gateway has better names
+	namedBy    *books.Log       // the first to show a culprit in this trouble
 	logSeesAll bool
 	usualShare map[string]map[string]float64 // of the engines' time, by log and caller
 	totals     totals
@@ -54,11 +55,7 @@ func (p *pool) step(now time.Time) metrics.Pool {
 	if p.byCaller, p.logSeesAll = nil, false; p.Believes(p.Log) {
 		p.byCaller, p.logSeesAll = p.describeCallers(p.Log)
 	}
-	if p.named = p.byCaller; p.Believes(p.GatewayLog) && (p.byCaller == nil || p.Log.Sockets()) {
-		if named, _ := p.describeCallers(p.GatewayLog); len(named) > 1 || p.byCaller == nil {
-			p.named = named
-		}
-	}
+	p.named = p.nameCallers()
 	if p.Entered() {
 		p.assess()
 	}

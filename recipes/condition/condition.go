@@ -126,7 +126,7 @@ func (c *Course) cope(v *View) {
 	v.Loop = follow(&c.loop, storm && has[metrics.Fits] && has[metrics.Starved])
 
 	stale := has[metrics.Failing] && v.Aftermath && (!v.Behind() || emptying && gone) && !has[metrics.Refusing] // failures that only the window still holds
-	failing := follow(&c.failing, storm || has[metrics.Failing] && !stale || has[metrics.Crowded] && !emptying)
+	failing := follow(&c.failing, storm || has[metrics.Failing] && v.Signs[metrics.Failing] >= stats.Plausible && !stale || has[metrics.Crowded] && !emptying)
 	// A batch that shrinks for a moment is no recovery while calls come about as fast as they can be served.
 	draining := has[metrics.Draining] && (falls || v.Signals[metrics.TotalQueueDepth] >= v.Signals[metrics.BatchSize] || v.Signs[metrics.Backlog] < stats.Plausible)
 	wanders := !draining && !has[metrics.Pinned] && v.Queue.Settled

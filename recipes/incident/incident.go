@@ -145,7 +145,7 @@ func (l *Log) settleAdvice(v *condition.View) {
 	if limit := (remedy.Advisor{View: v}).CapByFormula(); limit < *held*tuning.Busy || limit > *held && *held < batch/tuning.Outlier && !v.Has[metrics.Evicting] && l.advice.Progress == 0 {
 		*held = limit
 	}
-	if c := v.Culprit(); c != nil && (l.advice.Blamed == "" || c.Repeats() > 0) {
+	if c := v.Culprit(); c != nil && (l.advice.Blamed == "" && v.Coping != condition.Recovering || c.Repeats() > 0) {
 		l.advice.Blamed = c.Name
 	}
 }

@@ -71,6 +71,12 @@ func (a Advisor) Blame() *metrics.Caller {
 	return nil
 }
 
+// StillBlamed reports whether the culprit goes on sending more than its share, beside other callers.
+func (a Advisor) StillBlamed() bool {
+	c := a.Blame()
+	return c != nil && len(a.bystanders(c)) > 0 && (c.Resends() || c.Rise > tuning.Noticeable || c.Share > tuning.Most)
+}
+
 // bystanders are the callers besides the culprit, who may be nil.
 func (a Advisor) bystanders(culprit *metrics.Caller) (names []string) {
 	for i := range a.Callers {

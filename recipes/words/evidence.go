@@ -78,7 +78,7 @@ func (v View) culprit() string {
 		all += v.Callers[i].Attempts
 	}
 	if !c.Resends() && (v.Retries.Source != metrics.LoggedRetries || !metrics.Known(c.Repeats())) {
-		return say.Sentence("%s takes ~%s of the GPU with %s of the calls.", v.Who(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all))
+		return say.If(v.StillBlamed(), say.Sentence("%s takes ~%s of the GPU with %s of the calls.", v.Who(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all)))
 	}
 	habits := say.List(say.If(c.Tries > 1, say.Whole(c.Tries)+" tries"), say.Sentence("%s timeout", say.Seconds(c.Timeout)))
 	return say.Sentence("%s makes %s of the attempts", v.Who(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."

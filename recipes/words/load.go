@@ -30,7 +30,7 @@ var metastableLoop = Entry{
 				cmp.Or(say.Sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", say.Rate(demand), say.Rate(v.Capacity()), say.Rate(v.Attempts())),
 					"Retries alone keep the engine overloaded."),
 				v.failing(), v.culprit(),
-				"This is not healing by itself."),
+				say.If(v.Progress != remedy.Trying, "This is not healing by itself.")),
 			Action: v.StormAction(),
 			Evidence: append(say.List(
 				v.retryEvidence(),
@@ -77,7 +77,7 @@ func (v View) outlook() string {
 	case r.Exceeds:
 		return say.Sentence("First tries alone (~%s) are too many.", say.Rate(r.Demand))
 	case v.Has[metrics.Fits]:
-		return say.Join("First tries would fit.", say.If(v.Signals[metrics.Goodput] > 0, say.Sentence("~%s still get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))))
+		return say.Join("First tries would fit.", say.If(v.Signals[metrics.Goodput] > 0 && metrics.Known(v.Signals[metrics.FailedShare]), say.Sentence("~%s still get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))))
 	}
 	return "Not known yet if it will heal."
 }

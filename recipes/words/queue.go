@@ -49,7 +49,7 @@ var recovering = Entry{
 		if extra := s[metrics.BatchSize] - v.GoodBatch; extra > depth { // an engine with slots to spare holds its backlog in the batch
 			e.Summary = say.Join(say.Sentence("The backlog is draining: %s run at once.", say.Whole(s[metrics.BatchSize])), say.If(fall > 0, say.Sentence("It should be gone in about %s.", say.Seconds((depth+extra)/fall))))
 		}
-		if e.Summary = say.Join(e.Summary, say.If(v.Has[metrics.Failing] || v.Has[metrics.Hopeless] || v.Has[metrics.Late], "Callers may still fail until then.")); !v.Behind() {
+		if e.Summary = say.Join(e.Summary, say.If(v.Has[metrics.Failing] || v.Has[metrics.Hopeless] || v.Has[metrics.Late], "Callers may still fail until then.")); !v.Behind() || depth == 0 && s[metrics.BatchSize] <= v.GoodBatch {
 			e.Summary = say.Sentence("The engine has room again. Rates still cover the last %s.", say.Period(v.Window))
 		}
 		if !v.Behind() {

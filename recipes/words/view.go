@@ -101,8 +101,8 @@ func (v View) withActions(id string, e Explanation) Explanation {
 		}
 		if title, lines := v.ConfigLines(); e.Actions == nil && lines != "" && v.Cause != metrics.FewerHits {
 			e.Action, e.Lines = title, lines
-			if c := v.Blame(); c != nil && len(v.Callers) > 1 {
-				e.Action = "stop " + v.Who(c.Name) + ", or " + title
+			if v.StillBlamed() {
+				e.Action = "stop " + v.Who(v.Blamed) + ", or " + title
 			}
 		}
 		if v.Unprepared() && v.Storm && v.HasRoom() {

@@ -138,7 +138,7 @@ func (g *gateway) add(s *shape, raw, values []float64) (*Layout, []float64) {
 
 func (g *gateway) bind(s *shape) {
 	known := make(map[identity]*gatewayCaller, len(g.all))
-	for _, c := range g.all {
+	for _, c := range slices.Concat(g.all, g.heavy) { // after a restart, callers come back one by one
 		known[c.identity] = c
 	}
 	listed := make(map[identity]bool, len(g.all))

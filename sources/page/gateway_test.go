@@ -73,3 +73,18 @@ litellm_input_tokens_metric_total{api_key_alias="None"} %d`, chat, job, 300*chat
 		}
 	}
 }
+
+func TestACallerKeepsItsCountersThroughARestart(t *testing.T) {
+	var p Parser
+	var f Fetch
+	for _, calls := range []map[string]int{{"chat": 90, "job": 90}, {"chat": 1}, {"chat": 2, "job": 1}, {"chat": 2, "job": 11}} {
+		var text []byte
+		for agent, n := range calls {
+			text = fmt.Appendf(text, "litellm_proxy_total_requests_metric_total{user_agent=%q} %d\n", agent, n)
+		}
+		p.Fill(&f, http.StatusOK, append(text, EndOfPage...))
+	}
+	if got := callerTotal(f, CallerAttempts, "job"); got != 100 {
+		t.Errorf("%v calls", got)
+	}
+}
