@@ -69,7 +69,7 @@ func TestErrorsBesideAnEngineWithRoomAreTheGateways(t *testing.T) {
 
 // In each run the watch began in the middle of an outage, with no flag. What it said was done, but in gateway-late, which stays down.
 func TestArrivingLateAtAStackThatNobodyPrepared(t *testing.T) {
-	for name, culprit := range map[string]string{"direct-bad-caller": "address-", "gateway-restarted": "address-", "gateway-late": "evals"} {
+	for name, culprit := range map[string]string{"direct-bad-caller": "address-", "gateway-restarted": "evals", "gateway-late": "evals"} {
 		c := watch(metrics.Hints{}, assemble(readingsOf(t, "../testdata/remedies/"+name+".storm")))
 		told := slices.IndexFunc(c, func(s *Snapshot) bool {
 			summary := s.Headline().Summary
@@ -82,6 +82,15 @@ func TestArrivingLateAtAStackThatNobodyPrepared(t *testing.T) {
 			if in := s.Cases["lab"].Incident; in != nil && in.Culprit != c[told].Cases["lab"].Incident.Culprit || s.Pools[0].Retries.Source == metrics.ProxyRetries {
 				t.Fatalf("%s at %v: %s", name, s.Elapsed, s.Headline().Summary)
 			}
+		}
+	}
+}
+
+// The watch has nine seconds before LiteLLM is restarted, after which the culprit's calls are cut short.
+func TestAVictimIsNotBlamed(t *testing.T) {
+	for _, s := range watch(metrics.Hints{}, assemble(readingsOf(t, "../testdata/remedies/gateway-restarted-at-once.storm"))) {
+		if s.Cases["lab"].Advice.Blamed == "chat" || len(s.Pools) > 0 && s.Pools[0].Retries.Source == metrics.ProxyRetries {
+			t.Fatalf("at %v: %s", s.Elapsed, s.Headline().Summary)
 		}
 	}
 }

@@ -65,7 +65,8 @@ func (p *pool) outrun() stats.Sign {
 		return stats.Count(came).Exceeds(stats.Count(max(0, came-p.held(end)+p.held(end-half))))
 	}
 	deep := b.Learnt() && capacity.Known() && p.held(now)-b.Calm.Held() >= tuning.DeepQueue(b.Calm.Held())
-	return stats.SignOf(deep && attempts.Value > capacity.Value && p.queue.step == 0 && grew(now) && grew(now-half), deep && !capacity.Exceeds(attempts))
+	tooMany := attempts.Low > capacity.Value || b.Troubled() && attempts.Value > capacity.Value
+	return stats.SignOf(deep && tooMany && p.queue.step == 0 && grew(now) && grew(now-half), deep && !capacity.Exceeds(attempts))
 }
 
 // findTrend compares what came with what left, over the shortest span that shows a difference.
@@ -88,8 +89,9 @@ func (p *pool) findTrend() {
 			// Where requests are not counted, a deep queue may fall because its callers leave.
 			falling = change < 0 && (stats.Known(span[ledger.Offered]) || q.excess < tuning.DeepQueue(b.Level(ledger.Running)))
 		}
-		// Independent callers move the level by about the square root of their number.
-		if !lookedEnough && (came >= tuning.Few && seconds >= 3*sc.Interval || span[ledger.Seconds] >= 0.99*sc.Window) {
+		// Independent callers move the level by about the square root of their number. One that was growing may pause by chance.
+		paused := seconds < sc.Half() && q.excess <= 0 && p.signs[metrics.Growing] == stats.Proven
+		if !lookedEnough && !paused && (came >= tuning.Few && seconds >= 3*sc.Interval || span[ledger.Seconds] >= 0.99*sc.Window) {
 			looks := span[ledger.Seconds] / sc.Interval / (tuning.Few / 2) // and a few looks can miss that
 			swing := b.Swing(seconds) / math.Sqrt(span[ledger.Offered]) / min(1, looks)
 			q.settled, lookedEnough = true, looks > 0.95

@@ -62,7 +62,7 @@ SCENARIOS = [
     S("agents-remedy", "agents-collapse, behind doctor's HAProxy lines", **AGENTS | {"proxy": "haproxy"}, seconds=300, sessions=BURST,
       proxy_options={"switches": True, "gated": True}),
     S("direct-bad-caller", "a job from another address joins, with a 5 s timeout and four tries", **CHAT | SDK | {"proxy": None, "timeout": 20, "seconds": 200},
-      address="127.0.0.2", load=((0, 0.4),), caller="chat", others=({**IMPATIENT, "load": ((0, 0.0), (30, 0.9))},)),
-    S("gateway-late", "the same behind LiteLLM; the job is stopped at 175 s", **GATEWAY | {"timeout": 20, "seconds": 240},
-      address="127.0.0.2", load=((0, 0.35),), caller="chat", others=({**IMPATIENT, "load": ((0, 0.0), (40, 0.35), (175, 0.0))},)),
+      address="127.0.0.2", load=((0, 0.4),), caller="chat", others=({**IMPATIENT, "load": ((0, 0.0), (30, 0.9), (135, 0.0))},)),
+    S("gateway-late", "the same behind LiteLLM; the job is stopped at 125 s", **GATEWAY | {"timeout": 20, "seconds": 215}, replicas=2,
+      address="127.0.0.2", load=((0, 0.35),), caller="chat", others=({**IMPATIENT, "load": ((0, 0.0), (40, 0.35), (125, 0.0))},)),
 ]
