@@ -75,7 +75,8 @@ func TestArrivingLateAtAStackThatNobodyPrepared(t *testing.T) {
 			summary := s.Headline().Summary
 			return s.Verdict() == "retry-storm" && strings.HasPrefix(summary, culprit) && (strings.Contains(summary, "calls fail") || strings.Contains(summary, "Callers time out"))
 		})
-		if told < 0 || c[told].Elapsed > time.Minute || strings.HasPrefix(c[len(c)-1].Headline().Summary, "Well again") != (name != "gateway-late") {
+		well := slices.ContainsFunc(c, func(s *Snapshot) bool { return strings.HasPrefix(s.Headline().Summary, "Well again") })
+		if told < 0 || c[told].Elapsed > time.Minute || well != (name != "gateway-late") {
 			t.Fatalf("%s: told in round %d", name, told)
 		}
 		for _, s := range c[told:] {

@@ -94,6 +94,9 @@ func (p *Pool) WaitingInProxy(held float64) float64 {
 	if f.Routes[0].Quirks&metrics.HiddenQueue == 0 {
 		return f.Level(ledger.Waiting)
 	}
+	if f.Routes[0].Source.Failures > 0 { // its last gauge may be from before it died, and took the engines' requests with it
+		return p.proxyQueue / p.Books.Samples
+	}
 	if w := p.Books.Last(p.Books.Scale.Half()); p.Books.Troubled() && w.Count(ledger.Abandoned) > tuning.Noticeable*w.Ended() {
 		return 0 // open calls that are at no engine are then between two attempts
 	}

@@ -14,14 +14,18 @@ import (
 
 // nameCallers prefers an access log, and then a gateway's names to the sockets' addresses, unless only those show who it is.
 func (p *pool) nameCallers() []metrics.Caller {
+	if !p.Books.Troubled() {
+		p.namedBy = nil
+	}
+	if p.namedBy != nil && p.namedBy.Gateway && p.GatewayLog == nil { // one culprit must not get a second name while the gateway restarts
+		return nil
+	}
 	if !p.Believes(p.GatewayLog) || p.byCaller != nil && !p.Log.Sockets() {
 		return p.byCaller
 	}
 	named, _ := p.describeCallers(p.GatewayLog)
 	switch {
-	case !p.Books.Troubled():
-		p.namedBy = nil
-	case p.namedBy != nil:
+	case p.namedBy != nil || !p.Books.Troubled():
 	case len(named) > 1 && named[0].Rise > tuning.Slow:
 		p.namedBy = p.GatewayLog
 	case len(p.byCaller) > 1 && p.byCaller[0].Resends():

@@ -90,7 +90,7 @@ func (p *pool) findTrend() {
 			falling = change < 0 && (stats.Known(span[ledger.Offered]) || q.excess < tuning.DeepQueue(b.Level(ledger.Running)))
 		}
 		// Independent callers move the level by about the square root of their number. One that was growing may pause by chance.
-		paused := seconds < sc.Half() && q.excess <= 0 && p.signs[metrics.Growing] == stats.Proven
+		paused := seconds < sc.Half() && q.excess <= 0 && q.step == 0 && p.shows(metrics.Backlog) && p.signs[metrics.Growing] == stats.Proven
 		if !lookedEnough && !paused && (came >= tuning.Few && seconds >= 3*sc.Interval || span[ledger.Seconds] >= 0.99*sc.Window) {
 			looks := span[ledger.Seconds] / sc.Interval / (tuning.Few / 2) // and a few looks can miss that
 			swing := b.Swing(seconds) / math.Sqrt(span[ledger.Offered]) / min(1, looks)

@@ -108,7 +108,7 @@ var overload = Entry{
 				cmp.Or(uneven.Summary,
 					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
-				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.Sentence("Cause: %s.", causes[v.Cause]),
+				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.If(!v.afterCollapse(), say.Sentence("Cause: %s.", causes[v.Cause])),
 				say.If(v.Has[metrics.Hopeless] && v.failing() == "", "Few callers wait so long."),
 				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Retries cannot be seen here.")),
 			Action: cmp.Or(uneven.Action, action),

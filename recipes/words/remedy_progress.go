@@ -42,7 +42,7 @@ var remedyWorking = atStage(Entry{
 		Summary: say.Join(v.inForce(), "It is working: the engine keeps up.", v.failing()),
 		Action:  "the remedy is working; keep it on",
 	}
-	if s := &v.Signals; v.Incident != nil && v.Incident.Cause == metrics.MoreEvictions {
+	if s := &v.Signals; v.afterCollapse() {
 		e.Summary = say.Join(v.inForce(), say.Sentence("The cache is back, at %s hits.", say.Percent(s[metrics.CacheHitShare])), say.Sentence("%s calls still wait.", say.Whole(s[metrics.TotalQueueDepth])))
 		e.Action = "the cache is back; keep the remedy on" + say.If(s[metrics.TotalQueueDepth] > 0, " while "+say.Whole(s[metrics.TotalQueueDepth])+" still wait")
 	} else if v.has(retryStorm.ID, overload.ID) {
@@ -144,4 +144,9 @@ func (v View) undoCommands() (lines []string) {
 		lines = append(lines, say.List(applied.Undo)...)
 	}
 	return lines
+}
+
+// afterCollapse reports whether any backlog is the sessions that a collapse left open.
+func (v View) afterCollapse() bool {
+	return v.Incident != nil && v.Incident.Cause == metrics.MoreEvictions
 }

@@ -99,8 +99,8 @@ func (v View) withActions(id string, e Explanation) Explanation {
 		if len(e.Actions) > 0 && e.Actions[0].Title != v.CapAction() && v.OwnRetries() == nil {
 			e.Action = e.Actions[0].Title
 		}
-		if title, lines := v.ConfigLines(); e.Actions == nil && lines != "" && v.Cause != metrics.FewerHits {
-			e.Action, e.Lines = title, lines
+		if title, lines := v.ConfigLines(); e.Actions == nil && lines != "" && v.Cause != metrics.FewerHits && v.Side == "" {
+			e.Action, e.Lines = title+say.If(v.NeedsCapacity(), ", or add capacity"), lines
 			if v.StillBlamed() {
 				e.Action = "stop " + v.Who(v.Blamed) + ", or " + title
 			}

@@ -31,7 +31,7 @@ func TestAStormIsNotSaidToAnswerCallsUnlessItDoes(t *testing.T) {
 		said    bool
 	}{{2, true}, {0, false}, {metrics.Unknown(), false}} {
 		v := viewOf(metrics.NoSignals())
-		v.Has[metrics.Fits], v.Signals[metrics.Goodput] = true, c.goodput
+		v.Has[metrics.Fits], v.Signals[metrics.Goodput], v.Signals[metrics.FailedShare] = true, c.goodput, 0
 		if summary := v.Explain(condition.Finding{ID: "retry-storm"}).Summary; strings.Contains(summary, "answer") != c.said {
 			t.Errorf("with a goodput of %v: %s", c.goodput, summary)
 		}
