@@ -67,7 +67,7 @@ func (s *Snapshot) checkCallers(pool *metrics.Pool) Check {
 
 func (s *Snapshot) checkTimeout() Check {
 	if s.Hints.ClientTimeout == 0 {
-		return Check{Missing: true, Text: "How long callers wait. Without that, an answer that comes too late counts as a success. Give --client-timeout and --client-attempts, or put them in the --config file."}
+		return Check{Missing: true, Text: "How long callers wait. Without that, an answer that comes too late cannot be told from a success. Give --client-timeout and --client-attempts, or put them in the --config file."}
 	}
 	return Check{Text: "Answers that come after the callers' " + say.Period(s.Hints.ClientTimeout) + " timeout."}
 }

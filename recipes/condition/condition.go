@@ -137,7 +137,7 @@ func (c *Course) cope(v *View) {
 		v.Coping = Failing
 	case deep && !stale:
 		v.Coping = Congested
-	case stale, v.Behind() && (emptying || draining) && !v.Silent():
+	case stale, v.Behind() && (emptying || draining) && !v.Silent() && (c.SeenWell || v.Window >= ShortestWatch/2): // a first few scrapes may dip
 		v.Coping = Recovering
 	}
 	byLoad := v.Coping == Congested || v.Storm || v.Behind()
