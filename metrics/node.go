@@ -66,7 +66,15 @@ type Pool struct {
 	Log        string   // the target of its access log, if it has one
 	UnusedLogs []string // since one call may pass through both proxies
 
-	Profile *forecast.Profile // for simulations; nil until there is a capacity, and for a pair's sides
+	Profile  *forecast.Profile // nil until there is a capacity, and for a pair's sides; snapshots share it
+	Sessions forecast.Sessions
+}
+
+// Simulated is all that a simulation needs. The pool must have a Profile.
+func (p *Pool) Simulated() *forecast.Profile {
+	profile := *p.Profile
+	profile.Sessions = p.Sessions
+	return &profile
 }
 
 // Attempts is the calls a second that are offered to the pool, retries included.

@@ -13,7 +13,7 @@ import (
 	"stormtop/recipes/words"
 )
 
-// A Lookout simulates how near calm pools are to a retry loop. A simulation costs as much
+// A Lookout simulates how near calm pools are to a retry loop or a cache collapse. A simulation costs as much
 // as a minute of watching, so it runs one a minute at most. The zero value is ready.
 type Lookout struct {
 	pools map[string]outlook
@@ -44,23 +44,19 @@ func (l *Lookout) Look(s *Snapshot) {
 	}
 	if stalest >= 0 && !s.Time.Before(l.next) {
 		pool, o := &s.Pools[stalest], asked[stalest]
-		surge := forecast.NewPool(pool.Profile, forecast.Change{}).Quick().LargestSurge(o.Rate, forecast.PlausibleSeconds, o.Callers)
+		surge := forecast.NewPool(pool.Simulated(), forecast.Change{}).Quick().LargestSurge(o.Rate, forecast.PlausibleSeconds, o.Callers)
 		o.Margin, o.made, o.fragile = max(1, surge.Value/o.Rate), s.Time, known[pool.Name].fragile
 		l.pools[pool.Name], l.next = o, s.Time.Add(time.Minute)
 	}
 	for i := range s.Pools {
 		name := s.Pools[i].Name
 		o, calm := l.pools[name]
-		c, v := s.Cases[name], s.View(&s.Pools[i])
-		// Sessions need no simulation: evictions sustain themselves if the usual calls are then too many.
-		cliff := v.Node.Elapsed >= 2*v.Judged && v.Load[metrics.MoreCalls].Calm > v.Signals[metrics.ColdCapacity]
-		if cliff {
-			o = outlook{fragile: known[name].fragile}
-		} else if !calm {
+		if !calm {
 			continue
 		}
+		c := s.Cases[name]
 		c.Outlook = o.Outlook
-		if (cliff || o.Margin > 0 && o.Margin < forecast.Plausible) && !c.Incident.Open() && s.PoolVerdict(name) == Healthy {
+		if o.Margin > 0 && o.Margin < forecast.Plausible && !c.Incident.Open() && s.PoolVerdict(name) == Healthy {
 			o.fragile = cmp.Or(o.fragile, s.Time)
 			s.Findings = append(s.Findings, Finding{ID: condition.Fragile, Pool: name, Severity: Info, Confidence: Likely, Since: o.fragile})
 		} else {
@@ -74,7 +70,8 @@ func (l *Lookout) Look(s *Snapshot) {
 // like allows for the sampling error of a window.
 func (o outlook) like(had outlook) bool {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 0.1*b }
-	return near(o.capacity, had.capacity) && near(o.Rate, had.Rate) && near(o.Callers.Timeout, had.Callers.Timeout) && o.Callers.Attempts == had.Callers.Attempts
+	return near(o.capacity, had.capacity) && near(o.Rate, had.Rate) && o.Callers.Attempts == had.Callers.Attempts &&
+		(o.Callers == had.Callers || near(o.Callers.Timeout, had.Callers.Timeout))
 }
 
 // situationOf is what a pool's outlook depends on, if it is calm and enough is known.
@@ -85,6 +82,10 @@ func situationOf(v words.View) (o outlook, ok bool) {
 	if len(v.Callers) > 0 && v.Callers[0].Counts { // an SDK, which has had no cause to retry yet
 		o.Callers.Attempts = cmp.Or(o.Callers.Attempts, tuning.Attempts)
 	}
-	calm := v.Node.Elapsed >= 2*v.Judged && !v.Aftermath && !metrics.Known(v.Signals[metrics.SessionsThatFit]) // sessions are not simulated
-	return o, calm && v.Profile != nil && !callersDiffer(v.Pool, hints) && o.Callers.Attempts > 1 && o.Rate > 0 && metrics.Known(o.capacity+o.Callers.Timeout)
+	calm := v.Node.Elapsed >= 2*v.Judged && !v.Aftermath && v.Profile != nil && o.Rate > 0 && metrics.Known(o.capacity)
+	if v.Sessions.Fit > 0 {
+		o.Callers = forecast.Patient
+		return o, calm
+	}
+	return o, calm && !callersDiffer(v.Pool, hints) && o.Callers.Attempts > 1 && metrics.Known(o.Callers.Timeout)
 }

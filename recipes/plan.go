@@ -51,14 +51,11 @@ type Plan struct {
 // NewPlan works out what a pool can sustain.
 func NewPlan(pool words.View, hints metrics.Hints, goal Goal) Plan {
 	p := OutlinePlan(pool, hints, goal)
-	if metrics.Known(p.Sessions) {
-		p.Needs = append(p.Needs, "These calls extend earlier ones, as agents' do. With more sessions open than fit, each is evicted before its next turn. "+
-			say.If(cmp.Or(p.Rate, p.Calls) > p.ColdCapacity, "Calls come faster than they could then be served, so one such burst would leave a cache collapse that does not heal. ")+
-			"Sessions are not simulated, so there is no forecast of waits.")
-		return p
-	}
 	if pool.Profile != nil && metrics.Known(p.Capacity) {
-		p.simulate(pool.Profile, goal)
+		p.simulate(pool.Simulated(), goal)
+	}
+	if metrics.Known(p.Sessions) {
+		return p
 	}
 	if pool.Side != "" {
 		p.Needs = append(p.Needs, "A prefill/decode pair is not simulated, so there is no forecast for it.")

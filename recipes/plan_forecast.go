@@ -15,7 +15,7 @@ import (
 
 // simulate fills in what only a simulation can tell.
 func (p *Plan) simulate(profile *forecast.Profile, asked Goal) {
-	pool := forecast.NewPool(profile, forecast.Change{})
+	pool := forecast.NewPool(profile, forecast.Change{Pause: p.WhatIf.Pause})
 	// The simulation reads more from the same steps than a verdict dares to, and an answer has one capacity.
 	p.Capacity = stats.Or(pool.Capacity().Value, p.Capacity)
 	p.Low, p.High, p.Headroom = min(p.Low, p.Capacity), max(p.High, p.Capacity), 1-p.Calls/p.Capacity
@@ -28,7 +28,12 @@ func (p *Plan) simulate(profile *forecast.Profile, asked Goal) {
 		}
 	}
 	callers := forecast.Callers{Timeout: p.Timeout, Attempts: p.Attempts, KeepReading: p.WhatIf.KeepReading}
-	if p.Attempts > 0 && metrics.Known(p.Timeout) && p.Headroom > 0 && p.Calls > 0 {
+	if profile.Sessions.Fit > 0 {
+		callers = forecast.Patient
+		p.Needs = append(p.Needs, say.Join("These calls extend earlier ones, as agents' do. With more sessions open than fit, each is evicted before its next turn.",
+			say.If(cmp.Or(p.Rate, p.Calls) > p.ColdCapacity, "Calls come faster than they could then be served, so that collapse would last."),
+			say.If(p.WhatIf.Pause == 0, "No page shows how long a session pauses between turns, so it supposes about "+say.Seconds(pool.Pause())+": give --pause.")))
+	} else if p.Attempts > 0 && metrics.Known(p.Timeout) && p.Headroom > 0 && p.Calls > 0 {
 		if p.LongestStall = math.Inf(1); p.Calls > p.HealingRate {
 			p.LongestStall = pool.Quick().LongestStall(p.Calls, callers).Value
 		}
@@ -65,7 +70,7 @@ func (p *Plan) caveats(profile *forecast.Profile, known, assumed forecast.Caller
 	return say.List(
 		say.If(known.Timeout != assumed.Timeout, "The callers' timeout is not known, so it supposes "+say.Seconds(assumed.Timeout)+": give --client-timeout."),
 		say.If(known.Attempts != assumed.Attempts, fmt.Sprintf("It supposes that a call makes %d attempts, as the SDKs do: give --client-attempts.", assumed.Attempts)),
-		say.If(assumed == forecast.Patient, "It supposes that callers never give up: give --client-timeout and --client-attempts to see how many calls fail."),
+		say.If(assumed == forecast.Patient && profile.Sessions.Fit == 0, "It supposes that callers never give up: give --client-timeout and --client-attempts to see how many calls fail."),
 		say.If(p.Answer != nil && p.Answer.Outcome == forecast.Untold, "That is too many attempts to simulate: try a shorter timeout, or a smaller surge."),
 		say.If(far(q.Prompt) || far(q.Answer), "Those lengths are far from any that were seen, so the truth may lie outside the ranges. Record traffic like them."),
 		say.If(q.Prompt > 0 && !far(q.Prompt) && math.Sqrt(profile.Covariance[prefill][prefill]) > profile.Prices[prefill]/tuning.Z,

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"stormtop/internal/forecast"
 	"stormtop/metrics"
 	"stormtop/recipes/incident"
 )
@@ -18,12 +19,22 @@ func TestACalmMinuteShowsTheCliff(t *testing.T) {
 	c := recorded(t, "workloads/gpu-agents-remedy", metrics.Hints{})
 	calm, collapsed := c[40], &c[95].Pools[0].Signals
 	plan := NewPlan(calm.View(&calm.Pools[0]), metrics.Hints{}, Goal{Surveyed: true})
-	if ratio := plan.ColdCapacity / collapsed[metrics.FinishRate]; !(ratio > 0.7 && ratio < 1.3) || plan.Survey != nil || !strings.Contains(strings.Join(plan.Needs, ""), "does not heal") {
+	if ratio := plan.ColdCapacity / collapsed[metrics.FinishRate]; !(ratio > 0.7 && ratio < 1.3) || !(plan.Survey.LargestSurge.Value < 2*plan.Calls) || !strings.Contains(strings.Join(plan.Needs, ""), "would last") {
 		t.Errorf("%+v, and then %.2f a second were served", plan, collapsed[metrics.FinishRate])
 	}
 	var larger Goal
 	if larger.WhatIf.KV = 2; OutlinePlan(calm.View(&calm.Pools[0]), metrics.Hints{}, larger).Sessions != 2*plan.Sessions {
 		t.Error("twice the cache does not fit twice the sessions")
+	}
+	for kv, want := range map[float64]forecast.Outcome{1: forecast.Collapses, 4: forecast.Fine} {
+		burst := Goal{WhatIf: forecast.Question{Change: forecast.Change{KV: kv}, Surge: forecast.Surge{Seconds: 20}, SurgeGrowth: 2.3}} // as came next
+		if got := NewPlan(calm.View(&calm.Pools[0]), metrics.Hints{}, burst).Answer.Outcome; got != want {
+			t.Errorf("with %g times the cache it %s", kv, got)
+		}
+	}
+	// Under 13 in flight, this H100 came back in another run.
+	if limit := c[95].Cases["lab"].Advice.InFlight; !(limit >= 9 && limit <= 15) {
+		t.Errorf("the cap is %g", limit)
 	}
 	if !slices.ContainsFunc(c[:60], func(s *Snapshot) bool { new(Lookout).Look(s); return s.finds("fragile") }) {
 		t.Error("it is never called fragile")

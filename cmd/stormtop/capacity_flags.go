@@ -34,6 +34,7 @@ func registerQuestion(flags *pflag.FlagSet, goal *recipes.Goal) {
 	parsed("prompt", &q.Prompt, parseTimes, "prompts so many `times` as long as today's, as 2x")
 	parsed("answer", &q.Answer, parseTimes, "answers so many `times` as long as today's, as 2x")
 	parsed("kv", &q.KV, parseTimes, "a KV cache so many `times` as large as today's, as 2x")
+	parsed("pause", &q.Pause, parseSeconds, "the mean `time` that an agent's session takes between turns")
 	parsed("first-token-p95", &q.FirstToken, parseSeconds, "the `time` in which 95% of calls should get a first token")
 	parsed("answer-p95", &q.Whole, parseSeconds, "the `time` in which 95% of calls should be answered")
 	counted := func(name string, into *int, least int, usage string) {

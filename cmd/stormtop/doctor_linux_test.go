@@ -72,7 +72,7 @@ backend llm
 frontend stats
   bind 127.0.0.1:{stats}
   http-request use-service prometheus-exporter
-`, 5},
+`, 7},
 	"Envoy": {"envoy --concurrency 1 --disable-hot-restart --file-flush-interval-msec 100 -l error -c", `
 admin: {address: {socket_address: {address: 127.0.0.1, port_value: {stats}}}}
 {At the top level}
@@ -105,7 +105,7 @@ static_resources:
           http_filters:
           {In its http_filters, in this order and ahead of the router}
           - {name: router, typed_config: {"@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router}}
-`, 5},
+`, 6},
 }
 
 // A runningProxy is one in front of a backend.
@@ -237,6 +237,7 @@ func (p runningProxy) load() (stop func() (failed int64)) {
 type backend struct {
 	flaky, held atomic.Int64
 	release     chan struct{}
+	turns       chan string // each call under /turn says its caller here, and so waits until that is taken
 }
 
 func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -244,6 +245,11 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "flaky":
 		b.flaky.Add(1)
 		w.WriteHeader(http.StatusServiceUnavailable)
+	case "turn":
+		select {
+		case b.turns <- r.UserAgent():
+		case <-r.Context().Done():
+		}
 	case "held":
 		b.held.Add(1)
 		select {
@@ -279,6 +285,21 @@ func (p runningProxy) tryCap(b *backend, action recipes.Action, limit int64, que
 	p.soon("every call that was let in or queued is answered", func() bool { return answered.Load() == calls || !queues && answered.Load() == limit })
 }
 
+// tryOrder queues two calls in different seconds, behind one that runs.
+func (p runningProxy) tryOrder(b *backend) {
+	for i, caller := range []string{"running", "old", "new"} {
+		go p.call("/turn", caller, "0")
+		p.soon(caller+" has arrived", func() bool {
+			page, _ := exec.Command("curl", "-s", p.stats+"/metrics").Output()
+			return strings.Contains(string(page), fmt.Sprintf("backend_current_sessions{proxy=\"llm\"} %d\n", i+1))
+		})
+		time.Sleep(time.Second) // HAProxy's own clock sets the order
+	}
+	if order := <-b.turns + " " + <-b.turns + " " + <-b.turns; order != "running new old" && time.Now().Unix()%4000 > 60 { // unless the classes have just begun again
+		p.Errorf("the order is %s", order)
+	}
+}
+
 func TestDoctorsLinesMakeEveryCommandWorkOnARealProxy(t *testing.T) {
 	for product, proxy := range realProxies {
 		t.Run(product, func(t *testing.T) {
@@ -295,7 +316,7 @@ func TestDoctorsLinesMakeEveryCommandWorkOnARealProxy(t *testing.T) {
 
 func (p realProxy) try(t *testing.T, product string) {
 	const culprit, ok, refused = "OpenAI/Python 2.54.0", http.StatusOK, http.StatusTooManyRequests
-	b := &backend{release: make(chan struct{})}
+	b := &backend{release: make(chan struct{}), turns: make(chan string)}
 	upstream := httptest.NewServer(b)
 	t.Cleanup(upstream.Close)
 	engine := servePages(t, watchedPages(t)[20]).URL
@@ -334,6 +355,14 @@ func (p realProxy) try(t *testing.T, product string) {
 	pool.Callers = []metrics.Caller{{Name: culprit, Counts: true, Attempts: 9, ExecutionsPerCall: 3}, {Name: "chat", Attempts: 2, ExecutionsPerCall: 1}}
 	s.Cases[pool.Name] = recipes.Case{Advice: remedy.Advice{Blamed: culprit}}
 	actions := s.Explain(recipes.Finding{ID: "retry-storm", Pool: pool.Name}).Actions
+	pool.Callers[0].ExecutionsPerCall, pool.Callers[0].Share, pool.Retries.Source = 1, 0.5, 0
+	actions = append(actions, slices.DeleteFunc(s.View(pool).Actions(), func(a recipes.Action) bool { return !strings.HasPrefix(a.Title, "slow") })...)
+	pool.Signals[metrics.SessionsThatFit] = 2
+	collapsed := recipes.Case{}
+	collapsed.Condition.Has[metrics.Evicting] = true
+	usual := s.Cases[pool.Name]
+	s.Cases[pool.Name] = collapsed
+	actions, s.Cases[pool.Name] = append(actions, s.View(pool).Actions()...), usual
 	pool.Retries.Source = metrics.ProxyRetries
 	if actions = append(actions, s.Explain(recipes.Finding{ID: "duplicate-execution", Pool: pool.Name}).Actions...); len(actions) != p.actions {
 		t.Fatalf("%+v", actions)
@@ -350,7 +379,7 @@ func (p realProxy) try(t *testing.T, product string) {
 		after := look()
 		_, stop = after.Checkup()
 		isCap := action.Title == "cap it at 32 in flight"
-		if fmt.Sprint(after.Switches) == fmt.Sprint(s.Switches) || !isCap && !slices.ContainsFunc(stop, func(c recipes.Check) bool { return strings.HasSuffix(c.Lines, action.Undo) }) {
+		if fmt.Sprint(after.Switches) == fmt.Sprint(s.Switches) || !isCap && !strings.Contains(action.Title, "newest") && !slices.ContainsFunc(stop, func(c recipes.Check) bool { return strings.HasSuffix(c.Lines, action.Undo) }) {
 			t.Errorf("%s does not show: %+v", action.Command, stop)
 		}
 		switch action.Title {
@@ -361,6 +390,12 @@ func (p realProxy) try(t *testing.T, product string) {
 		case "refuse the calls of " + culprit:
 			proxy.want(culprit, "0", refused)
 			proxy.want(culprit, "", refused)
+		case "slow " + culprit + " to 70% of its calls":
+			proxy.want(culprit, "0", refused)
+			proxy.want(culprit, "0", ok)
+		case "cap it at 1 in flight, newest first":
+			stopLoad()
+			proxy.tryOrder(b)
 		case "refuse all resends":
 			proxy.want("chat", "1", refused)
 		case "turn off " + product + "'s retries":

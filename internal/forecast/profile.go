@@ -30,6 +30,8 @@ type Profile struct {
 	Prompt, Answer           stats.Estimate // mean tokens to compute, and to generate
 	PromptShape, AnswerShape Shape
 	Context                  float64 // share of the KV cache that a running request holds; may be unknown
+
+	Sessions Sessions
 }
 
 // Terms are the work in a step: the step itself, tokens decoded, tokens prefilled,
@@ -51,6 +53,8 @@ type model struct {
 	prompts, answers *lengths
 	held             float64 // mean tokens of a running request
 	share            float64 // requests at this scheduler for each call to the pool
+
+	own, turns, pause float64 // a session's mean tokens, turns and seconds between them; zero for lone calls
 }
 
 // chunk is the most tokens in a step. No page tells it, and halving or doubling it moves the results little.
@@ -78,6 +82,7 @@ type Change struct {
 	Prompt, Answer  float64 // times today's lengths
 	KV              float64 // times today's cache
 	Slots, Replicas int
+	Pause           float64 // seconds between a session's turns
 }
 
 // A Pool is a Profile, ready to be simulated.
@@ -108,6 +113,9 @@ func NewPool(p *Profile, change Change) *Pool {
 		}
 		if p.CachesPrompts {
 			m.cacheHits = 1 / schedulers
+		}
+		if p.Sessions.Fit > 0 {
+			m.seat(p, change, normal())
 		}
 		return m
 	}

@@ -22,7 +22,7 @@ type Question struct {
 
 // Asks reports whether there is anything to answer, besides a rate.
 func (q Question) Asks() bool {
-	q.KeepReading, q.Slots = false, 0 // these also describe today's pool
+	q.KeepReading, q.Slots, q.Pause = false, 0, 0 // these also describe today's pool
 	return q != Question{}
 }
 
@@ -55,7 +55,7 @@ func Ask(profile *Profile, q Question, seen, rate float64, callers Callers) *Ans
 	if q.Surge.Seconds == 0 { // it starts out as busy as it is today
 		a.Before = a.Capacity.Value * stats.Or(seen/NewPool(profile, Change{Slots: q.Slots}).likeliest.capacity(), 0)
 	}
-	if stats.Known(callers.Timeout) {
+	if stats.Known(callers.Timeout) || profile.Sessions.Fit > 0 {
 		a.Result = p.Try(a.Scenario)
 	} else {
 		a.Result = p.patiently(rate)
@@ -118,8 +118,12 @@ func (m *model) limit() Limit {
 
 // Assume fills in what is not known of callers: the SDKs' attempts, and a timeout
 // that one answer in a hundred would outlast on an idle engine, doubled.
+// Sessions are taken to wait, as agents do for minutes.
 func (p *Pool) Assume(callers Callers) Callers {
 	m := &p.likeliest
+	if m.turns > 0 {
+		return Patient
+	}
 	if !stats.Known(callers.Timeout) {
 		callers.Timeout = roundUp(2*m.service()*m.answers.quantile(0.99), 1)
 	}

@@ -80,11 +80,12 @@ const (
 	Heals                     // many fail or some wait long, and then it is well again
 	Fails                     // many go on failing, though retries are not the cause
 	Loops                     // first tries alone would fit, but retries keep it down
+	Collapses                 // sessions would fit, but evict one another for good
 	Overloaded                // first tries alone do not fit
 )
 
 func (o Outcome) String() string {
-	return [...]string{"unknown", "fine", "heals", "fails", "loops", "overloaded"}[o]
+	return [...]string{"unknown", "fine", "heals", "fails", "loops", "collapses", "overloaded"}[o]
 }
 
 // A Result is what a scenario comes to.
@@ -134,10 +135,16 @@ func (s Scenario) end() float64 { return max(s.watched()+s.life(), s.settled()+s
 
 // attempts bounds the work of one run.
 func (m *model) attempts(s Scenario) float64 {
+	if m.turns > 0 {
+		return m.share * (s.Rate*(m.warmUp()+m.settling()) + s.Surge.Rate*m.cycle()*m.turns)
+	}
 	return m.share * (s.Before*m.warmUp() + float64(s.Attempts)*(s.Rate*s.end()+s.Surge.Rate*s.Surge.Seconds))
 }
 
 func (m *model) try(s Scenario, seed int) ending {
+	if m.turns > 0 {
+		return m.trySessions(s, seed)
+	}
 	const last = Watched / 5
 	watched, settled := s.watched(), s.settled()
 	// On a quiet pool it takes longer to see enough calls.

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -35,6 +36,8 @@ type Callers struct {
 type Guard struct {
 	Cap    float64 // calls in flight, over the pool; the rest are refused, and may be retried
 	Budget float64 // the share of attempts in flight that may be retries, as Envoy counts it
+
+	NewestFirst bool // calls beyond the cap wait, and the last to come is the next let in
 }
 
 // backoff is the seconds before a retry: the first of the OpenAI SDKs'. It moves the results little.
@@ -53,6 +56,7 @@ type span struct {
 	from, to                   float64
 	calls, firstTries, answers float64
 	lost                       float64 // calls that have used up their attempts
+	finishes, evicted          float64 // calls that end between the times, and those of them that computed most of their prompt
 	longestWait                float64 // from a call's first try until the one that was answered started
 }
 
@@ -76,6 +80,7 @@ type run struct {
 
 	nextCall      float64
 	sent, resends []*request // in order of their deadlines, and of when they are due
+	held          []*request // by the proxy
 	open, retries float64    // attempts in flight, and those of them that are retries
 	usual         float64    // the most that were open before time zero
 }
@@ -86,8 +91,14 @@ func (m *model) play(s Scenario, seed int, end float64, timed *latencies, spans 
 	r := &run{Scenario: s, engine: scheduler{model: m}, random: rand.New(rand.NewPCG(uint64(seed), 1)), spans: spans, timed: timed}
 	r.engine.done = r.finish
 	now := -m.warmUp()
+	if m.turns > 0 {
+		r.Scenario = m.openings(s)
+		for range int(math.Round(stats.Or(s.Before*m.share*m.cycle(), 0))) { // those that are open already
+			r.nextTurn(r.newCall(now), now)
+		}
+	}
 	r.nextCall = r.callAfter(now)
-	for now < end && !r.calmAgain(now) {
+	for now < end && (m.turns > 0 || !r.calmAgain(now)) {
 		until, slowdown := min(r.catchUp(now), end), 1.0
 		if s.Surge.Slowdown > 0 && now < 0 {
 			until = min(until, 0)
@@ -149,28 +160,34 @@ func (r *run) catchUp(now float64) float64 {
 		case next == deadline:
 			r.giveUp(pop(&r.sent), next)
 		case next == resend:
-			r.send(pop(&r.resends))
+			r.arrive(pop(&r.resends))
 		default:
-			r.begin(next)
+			r.arrive(&request{sent: next, try: 1, call: r.newCall(next)})
 			r.nextCall = r.callAfter(next)
 		}
 	}
 }
 
-func (r *run) begin(t float64) {
+func (r *run) newCall(t float64) *call {
 	m := r.engine.model
+	return &call{start: t, prompt: m.prompts.draw(r.random, cmp.Or(m.own, m.prompt)), answer: m.answers.draw(r.random, m.answer)}
+}
+
+func (r *run) arrive(attempt *request) {
 	for i := range r.spans {
-		if r.spans[i].holds(t) {
+		if attempt.try == 1 && r.spans[i].holds(attempt.sent) {
 			r.spans[i].calls++
 		}
 	}
-	r.send(&request{sent: t, try: 1, call: &call{start: t, prompt: m.prompts.draw(r.random, m.prompt), answer: m.answers.draw(r.random, m.answer)}})
+	r.send(attempt)
 }
 
 func (r *run) send(attempt *request) {
 	switch {
 	case r.Budget > 0 && attempt.try > 1 && r.retries >= max(1, r.Budget*r.open):
 		r.lose(attempt.call)
+	case r.NewestFirst && r.open >= r.Cap*r.engine.share:
+		r.held = append(r.held, attempt)
 	case r.Cap > 0 && r.open >= r.Cap*r.engine.share:
 		r.retry(attempt, attempt.sent)
 	default:
@@ -211,11 +228,25 @@ func (r *run) lose(c *call) {
 
 func (r *run) finish(attempt *request, t float64) {
 	r.close(attempt)
+	if last := len(r.held) - 1; last >= 0 {
+		newest := r.held[last]
+		r.held = r.held[:last]
+		r.send(newest)
+	}
+	if r.engine.turns > 0 {
+		r.nextTurn(attempt.call, t)
+	}
 	if attempt.answered = t <= attempt.sent+r.Timeout; !attempt.answered {
 		return
 	}
 	for i := range r.spans {
-		if s := &r.spans[i]; s.holds(attempt.call.start) {
+		s := &r.spans[i]
+		if s.holds(t) {
+			if s.finishes++; attempt.computed > attempt.call.prompt/2 {
+				s.evicted++
+			}
+		}
+		if s.holds(attempt.call.start) {
 			s.longestWait = max(s.longestWait, attempt.admitted-attempt.call.start)
 			if s.answers++; attempt.try == 1 {
 				s.firstTries++

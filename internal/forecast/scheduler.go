@@ -14,7 +14,7 @@ type request struct {
 
 	phase                phase
 	made                 float64 // steps of its answer, when it last began to decode
-	unfilled             float64 // tokens still to prefill
+	computed, unfilled   float64 // tokens that were not cached, and those still to prefill
 	lastStep             float64 // in which it will end
 	index                int     // in the batch
 	admitted, firstToken float64 // times, unknown until then
@@ -114,7 +114,7 @@ func (s *scheduler) admit(now float64) bool {
 	cached := max(0, c.cached-max(0, s.taken-c.evictedFrom))
 	r.phase, r.unfilled = prefilling, max(1, s.size(r)-cached)
 	if r.made == 0 {
-		r.admitted = now
+		r.admitted, r.computed = now, r.unfilled
 	}
 	s.prefills, s.used, s.taken = append(s.prefills, r), s.used+s.size(r), s.taken+s.size(r)
 	return true

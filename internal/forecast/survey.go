@@ -24,6 +24,9 @@ func (p *Pool) Survey(rate float64, callers Callers) *Survey {
 		return s
 	}
 	s.LargestSurge = p.LargestSurge(rate, PlausibleSeconds, callers)
+	if p.likeliest.turns > 0 { // no setting of the callers' prevents a collapse
+		return s
+	}
 	s.Harsh = Scenario{Before: rate, Rate: rate, Surge: Surge{Rate: Plausible * capacity, Seconds: PlausibleSeconds}, Callers: callers}
 	s.Unguarded, s.CalmFailedShare = quick.Try(s.Harsh), quick.Calm(s.Harsh)
 	if s.Unguarded.LoopChance > tail {

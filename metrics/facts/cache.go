@@ -3,6 +3,7 @@ package facts
 import (
 	"math"
 
+	"stormtop/internal/forecast"
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
@@ -92,5 +93,9 @@ func (p *pool) describeCache(out *metrics.Pool) {
 		cold := p.model.Mix
 		cold.Prompt = stats.Exactly(max(own, cold.Prompt.Value))
 		s[metrics.SessionsThatFit], s[metrics.ColdCapacity] = engines+(kv-engines*prompt)/own, s[metrics.Capacity]*p.model.Dearer(cold)
+		out.Sessions = forecast.Sessions{Fit: s[metrics.SessionsThatFit], Own: own, Fresh: span.PromptCost(), Rate: b.Calm.Rate(ledger.Starts)}
+		if c.hasEvicted {
+			out.Sessions.Fresh = c.kept * prompt
+		}
 	}
 }

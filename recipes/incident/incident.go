@@ -142,7 +142,12 @@ func (l *Log) open(v *condition.View, lead condition.Finding) {
 // and the caller until another makes most of the repeats.
 func (l *Log) settleAdvice(v *condition.View) {
 	held, batch := &l.advice.InFlight, v.GoodBatch/v.Signals[metrics.SamplesPerCall]
-	if limit := (remedy.Advisor{View: v}).CapByFormula(); limit < *held*tuning.Busy || limit > *held && *held < batch/tuning.Outlier && !v.Has[metrics.Evicting] && l.advice.Progress == 0 {
+	switch limit := (remedy.Advisor{View: v}).CapByFormula(); {
+	case v.Has[metrics.Evicting]:
+		if !l.advice.Seated && metrics.Known(limit) {
+			*held, l.advice.Seated = stats.Or(remedy.Advisor{View: v}.CapBySimulation(), limit), true
+		}
+	case limit < *held*tuning.Busy || limit > *held && *held < batch/tuning.Outlier && l.advice.Progress == 0:
 		*held = limit
 	}
 	if c := v.Culprit(); c != nil && (l.advice.Blamed == "" && v.Coping != condition.Recovering || c.Repeats() > 0) {

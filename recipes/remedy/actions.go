@@ -3,6 +3,7 @@ package remedy
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func (a Advisor) AgainstCulprit() (all []Action) {
 		all = a.action(metrics.CallerResends, c)
 	}
 	if len(a.bystanders(c)) > 0 { // or else it would refuse everyone
-		all = slices.Concat(all, a.action(metrics.CallerCalls, c), a.againstKey(c))
+		all = slices.Concat(all, a.slow(c), a.action(metrics.CallerCalls, c), a.againstKey(c))
 	}
 	return all
 }
@@ -99,6 +100,24 @@ func (a Advisor) action(kind metrics.SwitchKind, caller *metrics.Caller) []Actio
 		levers[i].Caller = caller.Name
 	}
 	return a.pull(levers, caller)
+}
+
+// slow lets through as many of a heavy caller's calls as the others leave room for, in tenths:
+//
+//	(Busy / load - the others' share) / its share
+func (a Advisor) slow(c *metrics.Caller) []Action {
+	load := stats.Most(1, a.Attempts()/a.Capacity())
+	passed := 10 * math.Floor(10*(tuning.Busy/load-(1-c.Share))/c.Share)
+	levers := a.offered(metrics.CallerCalls)
+	for i := range levers {
+		if levers[i].Caller, levers[i].passed = c.Name, passed; a.Proxy != "Envoy" && path.Base(levers[i].Key) != "share.map" {
+			return nil
+		}
+	}
+	if c.Resends() || !(passed > 0) {
+		return nil
+	}
+	return a.pull(levers, c)
 }
 
 // capAction shares the cap among the proxy's replicas, or its working servers. An idle one gets as much, in case it wakes.
@@ -175,6 +194,9 @@ func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (actio
 	case metrics.CallerCalls:
 		action.Effect, action.Hurts = "Its calls get 429.", "Only "+l.Caller+", whose calls all fail."
 		action.Effect = say.Join(action.Effect, say.If(l.product == "nginx", "If the location has a limit_conn for it, only those beyond that do."))
+		if l.passed > 0 {
+			action.Effect, action.Hurts = "The rest get 429, which leaves room for the other callers.", "Only "+l.Caller+", which is slowed."
+		}
 	case metrics.AllResends:
 		action.Effect = say.Join("Attempts with the OpenAI or Anthropic SDK's retry count get 429, which ends the call.",
 			say.If(!a.countsShow(), "Whether these callers send it cannot be seen."), fits)
@@ -204,6 +226,11 @@ func title(l lever, limit float64) string {
 	case metrics.CallerResends:
 		return "refuse the resends of " + l.Caller
 	case metrics.CallerCalls:
+		if l.passed > 0 {
+			return "slow " + l.Caller + " to " + say.Whole(l.passed) + "% of its calls"
+		} else if l.on() { // whether some or all is not read
+			return "hold back the calls of " + l.Caller
+		}
 		return "refuse the calls of " + l.Caller
 	case metrics.AllResends:
 		return "refuse all resends"

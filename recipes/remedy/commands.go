@@ -33,6 +33,7 @@ func safeName(name string) bool {
 type lever struct {
 	metrics.Switch
 	product string
+	passed  float64 // percent of a listed caller's calls that still get through
 }
 
 // commands are empty if anything in them would be unsafe.
@@ -66,7 +67,7 @@ func (l lever) envoy() (do, undo string) {
 	case metrics.CallerResends:
 		key = fault("[1-9]") // curl makes a request for each, so calls past their first resend end too
 	case metrics.CallerCalls:
-		key = fault("{0,}") // a first try has the count 0, or none
+		key, value = fault("{0,}"), fmt.Sprint(100-l.passed) // a first try has the count 0, or none
 	case metrics.InFlightCap:
 		key, value = "circuit_breakers."+escape(l.Route)+".default.max_requests", say.Whole(l.Value)
 	}
@@ -87,7 +88,7 @@ func (l lever) haproxy() (do, undo string) {
 	do, undo = "add acl "+entry, "del acl "+entry
 	switch l.Kind {
 	case metrics.CallerCalls:
-		do, undo = "add map "+entry+" 0", "del map "+entry
+		do, undo = fmt.Sprint("add map ", entry, " ", l.passed), "del map "+entry
 	case metrics.InFlightCap:
 		set := "set maxconn server " + l.Route + "/" + l.Key + " "
 		do, undo = set+say.Whole(l.Value), set+cmp.Or(say.Whole(l.Was), "0")

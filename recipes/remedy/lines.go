@@ -49,11 +49,12 @@ http-request capture req.fhdr(user-agent) len 128
 http-request capture req.hdr(x-stainless-retry-count) len 4
 http-request capture req.hdr(x-stainless-read-timeout) len 8
 http-request capture req.hdr(content-length) len 10`,
-		Switches: `# First install socat, and: touch /etc/haproxy/caps.map /etc/haproxy/resends.acl /etc/haproxy/off.acl
+		Switches: `# First install socat, and: touch /etc/haproxy/share.map /etc/haproxy/resends.acl /etc/haproxy/off.acl
 # In global
 stats socket /run/haproxy/admin.sock level admin
 # In the frontend
-acl stormtop_refused req.fhdr(user-agent),map_str_int(/etc/haproxy/caps.map,1) eq 0
+http-request set-var(txn.stormtop_share) req.fhdr(user-agent),map_str_int(/etc/haproxy/share.map,100)
+acl stormtop_refused rand(100),sub(txn.stormtop_share) ge 0
 acl stormtop_listed req.fhdr(user-agent) -f /etc/haproxy/resends.acl
 acl stormtop_listed str(resends) -m str -f /etc/haproxy/off.acl
 acl stormtop_resend req.hdr_val(x-stainless-retry-count) gt 0

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"stormtop/internal/forecast"
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
@@ -21,6 +22,7 @@ type Advisor struct {
 type Advice struct {
 	InFlight float64 // calls in flight
 	Blamed   string  // a caller
+	Seated   bool    // InFlight has been simulated, for a collapse
 	Progress Progress
 }
 
@@ -69,6 +71,14 @@ func (a Advisor) CapByFormula() float64 {
 		requests = max(a.GoodBatch, stats.Or((a.Queue.Tipping+a.GoodBatch)/2, 0))
 	}
 	return math.Ceil(requests / a.Signals[metrics.SamplesPerCall])
+}
+
+// CapBySimulation is the one for a collapse, and takes about 60 ms. It is unknown unless calm has shown what a cached turn costs.
+func (a Advisor) CapBySimulation() float64 {
+	if a.Profile == nil || !(a.Sessions.Rate > 0) {
+		return metrics.Unknown()
+	}
+	return forecast.NewPool(a.Simulated(), forecast.Change{}).Quick().Seats(a.Sessions.Rate, a.Held(), a.Sessions.Fit)
 }
 
 // Settling is how long a remedy needs to show: one timeout for the attempts in

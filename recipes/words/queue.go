@@ -78,7 +78,7 @@ var saturated = Entry{
 
 var fragile = Entry{
 	ID: condition.Fragile, Title: "Would not recover from a surge", Severity: "info",
-	Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop. Or its calls extend earlier ones, and come faster than they could be served once evicted. It is never the headline.",
+	Fires:    "The pool is healthy, but in simulation twice today's calls for a minute leave a retry loop, or twice its sessions a cache collapse. It is never the headline.",
 	Needs:    "A capacity, and the callers' timeout and attempts: from --client-timeout and --client-attempts, or an access log.",
 	FooledBy: "Callers who differ from one another, or a cap or retry budget that is already in place. It supposes that callers close an attempt before they retry.",
 	Do:       "Run stormtop capacity, which sizes a cap, a retry budget and a timeout.",
@@ -87,6 +87,7 @@ var fragile = Entry{
 		if s := &v.Signals; metrics.Known(s[metrics.SessionsThatFit]) {
 			return Explanation{
 				Summary:  say.Sentence("With over ~%s sessions open, the cache would collapse and stay so: it could then serve ~%s, and calls come at %s.", say.Whole(s[metrics.SessionsThatFit]), say.Rate(s[metrics.ColdCapacity]), say.Rate(v.Load[metrics.MoreCalls].Calm)),
+				Evidence: []string{say.Sentence("In simulation, ~%s today's sessions are enough. That rests on a guess at their pauses.", say.Times(v.Outlook.Margin))},
 				Action:   "run stormtop doctor",
 				Remedies: []string{"Limit the sessions that are open at once, or add KV cache: stormtop capacity --kv 2x says what that would do. stormtop doctor prints the HAProxy line that a remedy needs."},
 			}

@@ -24,7 +24,7 @@ func (h *haproxy) configure(context.Context) error {
 	_, text, err := h.config("haproxy", "-f", "/etc/haproxy/haproxy.cfg", "bind")
 	h.socket = firstMatch(`\bstats\s+socket\s+(?:unix@)?(/\S+)[^\n]*\blevel\s+admin\b`, text)
 	h.resends = firstMatch(`\(`+h.header+`\)\s+-f\s+(\S*resends\.acl)`, text)
-	h.caps = firstMatch(`\(`+h.header+`\),map_str_int\((\S*caps\.map),`, text)
+	h.caps = firstMatch(`\(`+h.header+`\),map_str_int\((\S*(?:caps|share)\.map),`, text)
 	h.ownRetries = firstMatch(`str\(retries\)\s+-m\s+str\s+-f\s+(\S+)`, text)
 	h.allResendsOff = firstMatch(`str\(resends\)\s+-m\s+str\s+-f\s+(\S+)`, text)
 	h.newest = firstMatch(`set-priority-class[^\n]*str\(newest\)\s+-m\s+str\s+-f\s+(\S+)`, text)

@@ -78,6 +78,9 @@ func (c Curve) chart() plot.Chart {
 
 // MapTitle says what MapRows show.
 func MapTitle(s *forecast.Survey) string {
+	if s.Callers == forecast.Patient {
+		return "What a burst of sessions leaves: where they evict one another, it lasts. Rows are the usual calls a second, and columns those with the burst."
+	}
 	return fmt.Sprintf("What a surge of %s leaves, if %s. Rows are the usual calls a second, and columns the surge's.",
 		format.Seconds(s.Map.Seconds), Callers(s.Callers))
 }
@@ -94,7 +97,7 @@ func MapRows(s *forecast.Survey) [][]string {
 			row[0] = "today " + row[0]
 		}
 		for _, outcome := range s.Map.Outcomes[i] {
-			row = append(row, outcome.String())
+			row = append(row, strings.Replace(outcome.String(), "collapses", "evict", 1))
 		}
 		rows = append(rows, row)
 	}
@@ -118,7 +121,7 @@ func Pictures(s *forecast.Survey, width int, look view.Look) (lines []view.Text)
 	}
 
 	lines = append(append(lines, ""), view.Wrap(width, "", view.Plain, MapTitle(s))...)
-	styles := map[string]view.Style{"fine": view.Green, "heals": view.Yellow, "fails": view.Magenta, "loops": view.Red}
+	styles := map[string]view.Style{"fine": view.Green, "heals": view.Yellow, "fails": view.Magenta, "loops": view.Red, "evict": view.Red}
 	const loadWidth, cellWidth = len("today 1000"), len(" heals")
 	for _, row := range MapRows(s) {
 		line := view.Faint.Text(fmt.Sprintf("%*s ", loadWidth, row[0]))

@@ -56,7 +56,7 @@ func largestSurge(s *forecast.Survey) []Row {
 		times := fmt.Sprintf("%sx today's calls, for %s", format.Number(largest.Value/s.Rate), length)
 		return []Row{{label, "~" + format.Rate(largest.Value), ranged(largest, format.Number, times)}}
 	case largest.Value >= 0:
-		return []Row{{label, "no surge", "with these callers, even today's calls are too many"}}
+		return []Row{{label, "no surge", "even today's calls can tip it"}}
 	}
 	return nil
 }
@@ -91,10 +91,13 @@ func outcome(a *forecast.Answer) string {
 	text := [...]string{
 		forecast.Untold: "it was not simulated", forecast.Fine: "few calls fail, and none waits a minute", forecast.Heals: "calls fail, and then it is well again",
 		forecast.Fails: "answers take longer than callers wait", forecast.Loops: "first tries would fit, but retries keep it down",
+		forecast.Collapses:  "sessions evict one another from the cache, and go on doing so",
 		forecast.Overloaded: "more calls come than it can serve",
 	}[a.Outcome]
 	switch {
 	case a.Outcome != forecast.Heals:
+	case a.Callers == forecast.Patient:
+		text = "sessions evict one another, until enough of them have ended"
 	case a.HealChance < 0.5:
 		text = "calls fail, and still do after " + format.Seconds(a.Seconds)
 	case a.LongestWait.Value >= tuning.LongWait:
