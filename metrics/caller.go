@@ -50,8 +50,9 @@ func (p *Pool) Culprit() *Caller {
 // CallerTotals are what an access log has shown of one caller so far.
 type CallerTotals struct {
 	Name, Key                  string
-	Unnamed, Counts, Uncounted bool // as in Caller
-	Matchable                  bool // its resends would be found
+	Unnamed, Counts, Uncounted bool    // as in Caller
+	Matchable                  bool    // its resends would be found
+	Errors                     float64 // attempts that were let in, and ended in an error or at its timeout
 
 	Attempts, Resends, Refused, RefusedResends float64 // lines; the last are part of each of the others
 	Answered, GivenUp                          float64 // calls that were answered in time, and those whose last try was not

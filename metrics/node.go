@@ -32,6 +32,8 @@ type Source struct {
 	LastGood time.Time     // zero if it has never answered
 	Stale    bool          // its last good page is too old to use
 	Down     bool          // it refuses connections or lets them time out, and that is no blip
+	Deaths   int           // times that it has gone down, or failed to start, without a long life between
+	Death    Problem       // the latest
 }
 
 // A Pool is the engines that serve one model, summed.
@@ -57,6 +59,9 @@ type Pool struct {
 	Load    Load
 	Totals  Totals
 
+	Errors        bool    // a log shows that calls end in errors or timeouts
+	NoFinishYet   bool    // no request has finished since the engines started
+	UnqueuedHits  float64 // the cache's share of hits when nobody last waited
 	KeptHits      float64 // the cache's share of hits when it last had room
 	LateFinishes  float64 // share of finishes that were certainly past --client-timeout
 	ProxyRefusals float64 // the proxy's part of RefusalRate

@@ -102,7 +102,20 @@ const (
 	Rejected    ProblemKind = "rejected"    // an HTTP error, a redirect loop or a TLS failure
 	Unreadable  ProblemKind = "unreadable"  // HTML, an empty, cut or oversized page, or no known series
 	Gone        ProblemKind = "gone"        // it was removed on purpose, like a deleted pod, and is not tried again
+
+	// Only an engine's log tells these. The Detail of the last two is its own error.
+
+	Stopped      ProblemKind = "stopped" // in an orderly way
+	Starting     ProblemKind = "starting"
+	Died         ProblemKind = "died"
+	NeverStarted ProblemKind = "not-started"
 )
+
+// Fatal reports whether an engine's log says that it crashed, or could not start.
+func (p Problem) Fatal() bool { return p.Kind == Died || p.Kind == NeverStarted }
+
+// Told reports whether an engine's log says why it does not serve.
+func (p Problem) Told() bool { return p.Fatal() || p.Kind == Stopped || p.Kind == Starting }
 
 // Hints are what the user knows and no page shows. Zero values are not given.
 type Hints struct {

@@ -29,6 +29,7 @@ const (
 	ImportedTokens                 // the part of CachedTokens that another engine or an external cache supplied
 	Rejections                     // calls turned away that may be invalid rather than refused, such as 4xx
 	BadCalls                       // calls answered as invalid, which may be hang-ups too
+	Errors                         // calls that ended in a server's error or a timeout, by a log
 
 	// Counters of a proxy's route.
 
@@ -46,6 +47,7 @@ const (
 	Running    // requests in the batch
 	InFlight   // calls open at the HTTP server, queued ones included
 	KVUsage    // share of the KV cache in use, 0 to 1
+	RecentHits // share of prompt tokens found in the prefix cache, over the last thousand requests
 	KVCapacity // size of the KV cache in tokens
 	SlotLimit  // most requests that may run at once
 	BlockSize  // tokens in a prefix-cache block

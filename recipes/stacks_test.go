@@ -100,7 +100,7 @@ func TestAFrontEndStandsInOnlyWhileNoWorkerIsWatched(t *testing.T) {
 func TestStepsAloneShowAStall(t *testing.T) {
 	s := newScript()
 	s.Values[metrics.OutputTokens], s.Values[metrics.Steps] = metrics.Unknown(), 0
-	s.Quirks = metrics.TokensAtEnd
+	s.Quirks, s.Values[metrics.Finishes] = metrics.TokensAtEnd, 50
 	s.hold(9, 0, 0.1)
 	s.run(30, func(float64) { s.Values[metrics.Steps] += 20 }).expect(t, Healthy)
 	s.run(30, func(float64) { s.Values[metrics.Finishes] += 3 }).expect(t, "stalled") // as Triton may count them

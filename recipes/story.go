@@ -25,7 +25,8 @@ type Story struct {
 	Pools     []PoolStory
 	Incidents []IncidentStory // in time order
 	Notes     []Note
-	Gaps      []Span // when nothing was sampled
+	Warnings  []string // of reading the input: what was skipped or assumed
+	Gaps      []Span   // when nothing was sampled
 
 	// What was left out to keep memory bounded. The gravest incidents are kept.
 	OmittedIncidents, OmittedNotes, OmittedGaps int

@@ -70,6 +70,9 @@ func (n *incidentNarrator) add(v words.View, sample *storySample) {
 			n.typical, n.candidate = n.candidate, v
 		}
 	}
+	if in.Main.ID == "down" && v.DownSource().Deaths > n.typical.DownSource().Deaths { // the last death knows of them all
+		n.typical, n.candidate = v, v
+	}
 	if !v.Has[metrics.Slow] {
 		n.profile = cmp.Or(v.Profile, n.profile)
 	}

@@ -87,6 +87,7 @@ func (s *Snapshot) unread() string {
 	for _, source := range s.Sources {
 		switch {
 		case source.Target == "nvml:": // GPU data only adds evidence to a finding
+		case source.Problem.Told(): // its pool says so
 		case source.Stale && source.Problem.Kind == "":
 			return nameOf(source) + " does not answer in time."
 		case source.Problem.Kind != "" && (source.Stale || source.LastGood.IsZero()):

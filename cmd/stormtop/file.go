@@ -23,12 +23,13 @@ import (
 type fileFlags struct {
 	pastOnly bool // so no outlook is simulated
 
-	hints   hintFlags
-	log     logFlags
-	span    span
-	window  window // the span in the input that is being read, from its first fetch on
-	columns map[string]string
-	warn    func(string) // told of damage that was skipped; standard error if nil
+	hints    hintFlags
+	log      logFlags
+	span     span
+	window   window // the span in the input that is being read, from its first fetch on
+	columns  map[string]string
+	warnings []string
+	warn     func(string) // told of damage that was skipped; standard error if nil
 }
 
 func (f *fileFlags) register(cmd *cobra.Command) { f.hints.register(cmd) }
@@ -197,6 +198,7 @@ func readAhead[T any](ctx context.Context, in *input.Input, prepare func(page.Fe
 }
 
 func (f *fileFlags) report(warning string) {
+	f.warnings = append(f.warnings, warning)
 	if f.warn != nil {
 		f.warn(warning)
 		return

@@ -108,12 +108,12 @@ func (f *fileFlags) story(ctx context.Context, paths []string, zone *time.Locati
 	// which is never touched, spaces it out at a fixed cost, where GOGC would multiply a fleet's heap.
 	defer runtime.KeepAlive(make([]byte, 32<<20))
 	var narrator recipes.Narrator
-	f.pastOnly = true
+	f.pastOnly, f.warnings = true, nil
 	err := f.each(ctx, paths, nil, func(s *recipes.Snapshot) error {
 		narrator.Add(s)
 		return nil
 	})
 	story := narrator.Story()
-	story.Zone = zone
+	story.Zone, story.Warnings = zone, f.warnings
 	return story, err
 }

@@ -186,7 +186,7 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan page
 			scrape.Poll(ctx, s.log.Fetch, s.interval, s.clock.Now, func(f page.Fetch) {
 				// An engine's log shows less than its page, so it only stands in for that.
 				switch engines, found := s.log.Engines(); {
-				case found && f.Time.Sub(time.Unix(0, scrapedAt.Load())) > 3*s.interval:
+				case found && (engines.Problem.Told() || f.Time.Sub(time.Unix(0, scrapedAt.Load())) > 3*s.interval):
 					deliver(engines)
 				case f.Problem.Kind == "" || !s.logWasFound && !found:
 					deliver(f)

@@ -41,6 +41,8 @@ const (
 	LongestPause = 10
 	// StaleGauges is the seconds for which lagging gauges may show work that has ended.
 	StaleGauges = 60
+	// Relapse is the seconds that an engine must stay up for its next death to be a new one, as Kubernetes counts.
+	Relapse = 600
 )
 
 // The engine's time.

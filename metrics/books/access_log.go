@@ -49,7 +49,7 @@ func (l *Log) take(in []metrics.CallerTotals, now float64, sc ledger.Scale) {
 		var reading ledger.Row
 		reading[ledger.Attempts], reading[ledger.Calls], reading[ledger.Successes] = t.Attempts, t.Attempts-t.Resends, t.Answered
 		reading[ledger.Offered], reading[ledger.Resent], reading[ledger.ResponseSeconds] = t.Attempts-t.Refused, t.Resends-t.RefusedResends, t.Seconds
-		reading[ledger.Failures], reading[ledger.PromptTokens] = t.GivenUp, t.Size
+		reading[ledger.Failures], reading[ledger.PromptTokens], reading[ledger.Errors] = t.GivenUp, t.Size, t.Errors
 
 		c := kept[i]
 		if l.Len() == 0 {

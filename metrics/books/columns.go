@@ -12,7 +12,7 @@ var (
 		metrics.Role
 		ledger.Column
 	}{
-		{metrics.Arrivals, ledger.Arrivals}, {metrics.Accepted, ledger.Accepted}, {metrics.Refusals, ledger.Refusals}, {metrics.Rejections, ledger.Rejections}, {metrics.BadCalls, ledger.BadCalls},
+		{metrics.Arrivals, ledger.Arrivals}, {metrics.Accepted, ledger.Accepted}, {metrics.Refusals, ledger.Refusals}, {metrics.Rejections, ledger.Rejections}, {metrics.BadCalls, ledger.BadCalls}, {metrics.Errors, ledger.Errors},
 		{metrics.Responses, ledger.Responses}, {metrics.ResponseSeconds, ledger.ResponseSeconds},
 		{metrics.Starts, ledger.Starts}, {metrics.Finishes, ledger.Finishes}, {metrics.Aborts, ledger.Aborts}, {metrics.Preemptions, ledger.Preemptions},
 		{metrics.FinishedCalls, ledger.FinishedCalls}, {metrics.FinishedSamples, ledger.FinishedSamples},

@@ -88,11 +88,10 @@ func (p *Pool) UncountedCalls(from, to float64) float64 {
 // WaitingInProxy is the calls that are queued there, given the requests that the engines hold.
 func (p *Pool) WaitingInProxy(held float64) float64 {
 	f := &p.Front
-	if !f.Covers() {
-		return metrics.Unknown()
-	}
-	if f.Routes[0].Quirks&metrics.HiddenQueue == 0 {
+	if (f.Covers() || len(f.Routes) > 0 && f.Mismatch == metrics.NotComparable) && f.Routes[0].Quirks&metrics.HiddenQueue == 0 {
 		return f.Level(ledger.Waiting)
+	} else if !f.Covers() {
+		return metrics.Unknown()
 	}
 	if f.Routes[0].Source.Failures > 0 { // its last gauge may be from before it died, and took the engines' requests with it
 		return p.proxyQueue / p.Books.Samples

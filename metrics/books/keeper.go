@@ -32,6 +32,8 @@ type Source struct {
 	metrics.Source
 	host         string
 	roundsAbsent float64
+	diedAt       time.Time
+	dying        bool                  // its latest death has been counted
 	Servers      map[[2]string]*Server // by model and name
 	Routes       []*Route
 	gpus         []metrics.GPU
@@ -97,7 +99,7 @@ func (k *Keeper) take(r *metrics.Reading) {
 	if k.start.IsZero() {
 		k.start = r.Time
 	}
-	if k.firstScrape.IsZero() && r.Product != metrics.AccessLog {
+	if k.firstScrape.IsZero() && (r.Product != metrics.AccessLog || r.Servers != nil) {
 		k.firstScrape = r.Time
 	}
 	s := k.byTarget[r.Target]
@@ -187,10 +189,9 @@ func (k *Keeper) age(round metrics.Round) {
 	// Counted in rounds, so that a pause in the whole record loses nothing. A minute outlasts any back-off.
 	goneAfter := max(4, stats.Ratio(60, round.Interval.Seconds()))
 	anyReported := slices.ContainsFunc(round.Readings, func(r metrics.Reading) bool { return r.Target != "" })
+	k.explainOutage()
 	for _, s := range k.sources {
-		s.Stale = round.Time.Sub(s.LastGood) > staleAfter+2*min(s.Latency, staleAfter) || s.Failures > 1 && s.Problem.Kind == metrics.Unreachable
-		// A refusal is believed the second time, or at once if scrapes are far apart. A busy front end lets a few time out.
-		s.Down = s.Problem.Kind == metrics.Unreachable && (s.Failures >= 2 || round.Interval >= 5*time.Second) || s.Problem.Kind == metrics.TimedOut && s.Failures >= 3
+		s.judge(round, staleAfter)
 		if anyReported {
 			s.roundsAbsent++
 		}

@@ -31,7 +31,7 @@ func (w *Watchdog) Observe(entry, before *ledger.Row, tokensAtEnd bool, now floa
 	if worked || entry[ledger.Seconds] == 0 {
 		*w = Watchdog{IdleSince: now}
 	} else {
-		w.Arrivals, w.HangUps, w.stayed = w.Arrivals+entry[ledger.Arrivals], w.HangUps+entry.Any(ledger.Abandoned), w.stayed+entry[ledger.ResponseSeconds]
+		w.Arrivals, w.HangUps, w.stayed = stats.Or(w.Arrivals, 0)+entry[ledger.Arrivals], w.HangUps+entry.Any(ledger.Abandoned), w.stayed+entry[ledger.ResponseSeconds]
 		w.turned += entry.Any(ledger.Refusals) + entry.Any(ledger.Rejections)
 	}
 	if !w.Silent {

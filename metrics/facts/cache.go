@@ -17,11 +17,17 @@ type cache struct {
 	missed     float64 // the same now
 	weight     float64 // the times by which the difference raises the load
 	lostAt     float64 // when eviction was last not plausible
+	unqueued   float64 // share that hit when nobody last waited
 	hasEvicted bool    // in this trouble
 }
 
 func missShare(span *ledger.Row) float64 {
 	return 1 - stats.Or(span.Per(ledger.AdmittedCached, ledger.AdmittedTokens), span.Per(ledger.CachedTokens, ledger.PromptTokens))
+}
+
+// hits falls back on the engine's own mean, which is all that vLLM's log has.
+func (p *pool) hits(span *ledger.Row) float64 {
+	return stats.Or(1-missShare(span), p.Most(metrics.RecentHits))
 }
 
 // kvTokens is the size of the pool's KV caches. If no page gives it, the running requests do, but for what they share.
@@ -44,6 +50,9 @@ func (p *pool) watchCache() {
 	survives := free / (span.Rate(ledger.Prefilled) + span.Rate(ledger.OutputTokens))
 	stay := stats.Ratio(p.held(now), span.Rate(ledger.Offered)) // by Little's law
 
+	if p.Entry[ledger.Waiting] == 0 && !b.Troubled() {
+		c.unqueued = p.hits(&span)
+	}
 	c.missed, c.hasEvicted = missShare(&span), c.hasEvicted && b.Troubled()
 	switch {
 	case survives > 2*stay && !c.hasEvicted && span.Started() >= tuning.Few/2:
@@ -73,6 +82,7 @@ func (p *pool) watchCache() {
 
 func (p *pool) describeCache(out *metrics.Pool) {
 	b, c, s := &p.Books, &p.cache, &out.Signals
+	s[metrics.CacheHitShare], out.UnqueuedHits = stats.Or(s[metrics.CacheHitShare], p.Most(metrics.RecentHits)), c.unqueued
 	if out.KeptHits = 1 - c.kept; p.cachesPrompts() {
 		s[metrics.EvictedShare] = 0
 	}

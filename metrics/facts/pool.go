@@ -34,6 +34,9 @@ type course struct {
 	retries retries
 	cache   cache
 
+	byEngine, byLog errorCount
+	errorShare      float64 // if they show many calls to fail
+
 	congestedAt, slowAt float64 // when that was last so
 }
 
@@ -71,6 +74,7 @@ func (p *pool) assess() {
 	p.measureQueue()
 	p.judgeEndings()
 	p.watchCache()
+	p.countErrors()
 	if p.congested() {
 		p.congestedAt = now
 	}
@@ -113,6 +117,7 @@ func (p *pool) describe() metrics.Pool {
 
 	shown := b.Last(b.Scale.Shown)
 	out.Window, out.Signs = stats.Duration(shown[ledger.Seconds]).Round(time.Millisecond), p.signs
+	out.NoFinishYet = b.Lifetime[ledger.Finishes] == 0
 	setFlows(s, &shown, &b.Lifetime, b.Samples, p.Quirks)
 	p.sumEngines(&out)
 	s[metrics.QueueGrowth] = stats.Ratio(shown[ledger.Queued], shown[ledger.Seconds])
@@ -121,6 +126,9 @@ func (p *pool) describe() metrics.Pool {
 	p.describeCapacity(&out)
 	p.describeCache(&out)
 	p.describeCalls(&out, &shown)
+	if p.errorShare > 0 {
+		s[metrics.FailedShare], out.Errors = stats.Most(s[metrics.FailedShare], p.errorShare), true
+	}
 	p.describeWaste(s, &shown)
 	if p.Stalled {
 		p.carryForward(&out)

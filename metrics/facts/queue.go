@@ -20,6 +20,7 @@ type queue struct {
 
 	// A batch job brings its whole backlog at once, where an overload builds one.
 	stepAt, step float64 // when that was, and the excess that it left; zero if this backlog came by none
+	lowest       float64 // the fewest held since
 }
 
 func (p *pool) held(at float64) float64 {
@@ -36,9 +37,13 @@ func (p *pool) measureQueue() {
 	if !stood || !(q.excess > 0) {
 		q.since, q.step = now, 0
 	}
-	if moment := 2 * b.Scale.Interval; moment <= b.Scale.Half() && p.held(now)-p.held(now-moment) >= max(tuning.DeepQueue(batch), p.held(now)/2) {
-		q.stepAt, q.step = now, q.excess
-	} else if q.excess > 2*q.step {
+	// Between a log's lines a surge looks the same, but only a job's backlog never rises again.
+	moment, held := 2*b.Scale.Interval, p.held(now)
+	coarse := moment > b.Scale.Half()
+	q.lowest = min(q.lowest, held)
+	if (!coarse || !stats.Known(p.Entry[ledger.Starts]) && moment < 3*tuning.ShortestWindow) && held-p.held(now-moment) >= max(tuning.DeepQueue(batch), held/2) {
+		q.stepAt, q.step, q.lowest = now, q.excess, held
+	} else if q.excess > 2*q.step || coarse && held-q.lowest > math.Sqrt(held) {
 		q.step = 0
 	}
 	q.standing = now - q.since
@@ -65,7 +70,8 @@ func (p *pool) outrun() stats.Sign {
 		return stats.Count(came).Exceeds(stats.Count(max(0, came-p.held(end)+p.held(end-half))))
 	}
 	deep := b.Learnt() && capacity.Known() && p.held(now)-b.Calm.Held() >= tuning.DeepQueue(b.Calm.Held())
-	tooMany := attempts.Low > capacity.Value || b.Troubled() && attempts.Value > capacity.Value
+	// While the batch grows, the longest answers have not ended, so capacity reads high. A third rise makes up for that.
+	tooMany := attempts.Low > capacity.Value || b.Troubled() && attempts.Value > capacity.Value || attempts.Value > tuning.Busy*capacity.Value && grew(now-2*half)
 	return stats.SignOf(deep && tooMany && p.queue.step == 0 && grew(now) && grew(now-half), deep && !capacity.Exceeds(attempts))
 }
 
@@ -94,16 +100,23 @@ func (p *pool) findTrend() {
 		if !lookedEnough && !paused && (came >= tuning.Few && seconds >= 3*sc.Interval || span[ledger.Seconds] >= 0.99*sc.Window) {
 			looks := span[ledger.Seconds] / sc.Interval / (tuning.Few / 2) // and a few looks can miss that
 			swing := b.Swing(seconds) / math.Sqrt(span[ledger.Offered]) / min(1, looks)
+			if !stats.Known(span[ledger.Offered]) && seconds >= sc.Window { // they are then at least a few, and one that was growing must stop for long
+				swing = b.Swing(2*seconds) / math.Sqrt(tuning.Few+q.excess) / min(1, 2*looks)
+			}
 			q.settled, lookedEnough = true, looks > 0.95
 			flat, flattish = swing <= 1.0/tuning.Z, flattish || swing <= 1/(tuning.Z*tuning.Release)
 		}
 		if seconds >= sc.Half() {
 			grows, falls = in.Exceeds(out) && !falling && !flat, out.Exceeds(in) && falling
+			// Callers who leave at their timeout make a queue waver, where a burst that only falls is being served.
+			if !stats.Known(span[ledger.Offered]) && (q.step > 0 || q.since <= b.Start()) && span[ledger.Seconds] > 1.9*sc.Window && -change > math.Sqrt(q.excess) && b.Swing(seconds) <= -change {
+				falls, falling = true, true
+			}
 		}
 	}
 	if q.step > 0 { // the job is still calling, as a single burst would not be, and other traffic blurs its ceiling
 		since := b.Between(q.stepAt, b.Now())
-		calling := stats.Count(since.Count(ledger.Offered)).Exceeds(stats.Exactly(stats.Or(b.Calm.Rate(ledger.Arrived), 0) * since[ledger.Seconds]))
+		calling := !stats.Known(since[ledger.Offered]) || stats.Count(since.Count(ledger.Offered)).Exceeds(stats.Exactly(stats.Or(b.Calm.Rate(ledger.Arrived), 0)*since[ledger.Seconds]))
 		q.settled = since[ledger.Seconds] >= sc.Window || since[ledger.Seconds] >= sc.Half() && calling
 		grows, flat = false, flat || calling && q.settled && !falls
 	} else if b.Learnt() { // a queue that we saw build needs no more watching

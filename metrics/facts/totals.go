@@ -50,7 +50,7 @@ func (p *pool) count(out *metrics.Pool, now time.Time) metrics.Totals {
 
 	refused := e.Any(ledger.Refusals) + x.Any(ledger.Refusals)
 	attempts := e[ledger.Offered]/n + refused
-	calls := stats.Or(x[ledger.Calls], attempts)
+	calls := stats.Or(x[ledger.Calls], stats.Most(attempts, e[ledger.Successes]+e[ledger.Errors]))
 	t.Offered += stats.Or(calls, 0)
 	failed := p.failures(e, &x, refused, attempts-calls)
 
@@ -98,10 +98,11 @@ func (p *pool) failures(e, x *ledger.Row, refused, repeated float64) float64 {
 	t, b, n := &p.totals, &p.Books, p.Books.Samples
 	if !b.Troubled() && !p.shows(metrics.TimingOut) {
 		t.byEngines, t.byProxy, t.overdue, t.unseen = 0, 0, 0, 0
+		counted := stats.Most(x[ledger.Failures], e[ledger.Errors])
 		if !stats.Known(e[ledger.Abandoned]) {
-			return x[ledger.Failures]
+			return counted
 		}
-		return stats.Most(x[ledger.Failures], refused+b.LateIn(e, ledger.Late)/n)
+		return stats.Most(counted, refused+b.LateIn(e, ledger.Late)/n)
 	}
 	w := p.Paired(b.Scale.Half())
 	timedOut := stats.Or(min(1, p.endings.tally(b, &w).TimedOut*n/w.Engine.Count(ledger.Abandoned)), 1) * e[ledger.Abandoned]

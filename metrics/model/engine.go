@@ -27,6 +27,9 @@ func traitsOf(in *metrics.Server, hints metrics.Hints) traits {
 		Yield:         stats.Or(stats.Ratio(v[metrics.OutputTokens], v[metrics.OutputTokens]-v[metrics.AcceptedTokens]), 1),
 		PrefillsAlone: in.Quirks&metrics.PrefillsAlone != 0, TokensAtEnd: in.Quirks&metrics.TokensAtEnd != 0,
 	}
+	if t.PrefillsAlone {
+		t.FastestStep *= t.Yield
+	}
 	if hints.Slots > 0 {
 		t.Slots = float64(hints.Slots) * t.Ranks
 	} else if v[metrics.SlotLimit] > 0 {
@@ -111,6 +114,9 @@ func isFull(s *metrics.Server) bool {
 func (e *Engine) sampleOf(entry, before *ledger.Row) sample {
 	s := sample{seconds: entry[ledger.Seconds] * e.traits.Ranks}
 	gap, tokens := entry.Mean(ledger.TokenGap), entry.Count(ledger.OutputTokens)
+	if e.traits.PrefillsAlone { // SGLang shares a step's time among its tokens
+		gap *= stats.Or(stats.Ratio(tokens, tokens-entry[ledger.AcceptedTokens]), e.traits.Yield)
+	}
 	batch := max(1, entry.Rate(ledger.RunningArea)/e.traits.Ranks)
 	throughout := before[ledger.Running] > 0 && entry[ledger.Running] > 0
 	alone := 0.0

@@ -75,7 +75,7 @@ func (e *Engine) FullBatch() float64 {
 
 // KVBatch is how many requests of a mix the KV cache holds, over all ranks.
 func (e *Engine) KVBatch(mix *Mix) float64 {
-	return e.traits.Ranks * stats.Ratio(tuning.UsableKV, mix.Context.Value*e.traits.Yield)
+	return e.traits.Ranks * stats.Ratio(tuning.UsableKV, mix.Context.Value)
 }
 
 // GoodBatch is the batch, over all ranks, that the engine runs well: what its

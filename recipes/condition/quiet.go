@@ -31,11 +31,14 @@ func (v *View) Losing() bool {
 	return s[metrics.FailedShare] > tuning.Failing && s[metrics.FailedShare]*s[metrics.ArrivalRate]*v.Window.Seconds() >= tuning.Strays
 }
 
+// Unproven reports whether requests run, and none has ever been seen to finish.
+func (v *View) Unproven() bool { return v.NoFinishYet && v.Signals[metrics.BatchSize] > 0 }
+
 // QuietVerdict is the verdict of a pool that has no finding.
 func (v *View) QuietVerdict() string {
 	s := &v.Signals
 	switch seen, needed := v.Watched(); {
-	case v.Window == 0 || seen < needed || v.Losing() || !metrics.Known(s[metrics.BatchSize]+s[metrics.QueueDepth]) || v.Behind() || v.Silent():
+	case v.Window == 0 || seen < needed || v.Losing() || !metrics.Known(s[metrics.BatchSize]+s[metrics.QueueDepth]) || v.Behind() || v.Silent() || v.Unproven():
 		return Unknown
 	case s[metrics.BatchSize] == 0 && !(s[metrics.TotalQueueDepth] > 0) && !(s[metrics.ArrivalRate] > 0) && !(s[metrics.OutputTokenRate] > 0):
 		return Idle

@@ -25,6 +25,7 @@ type Incident struct {
 	Main    condition.Finding // the gravest so far that explains the others, as last seen
 	Cause   metrics.Factor    // while Main led; zero if none stood out
 	Loop    bool              // it sustains itself now
+	Deaths  int               // of the engine that has gone down most often
 	Culprit string            // the caller or engine that brought most of the added load, if one stands out
 
 	Triggers []Change  // the weightiest first
@@ -75,7 +76,7 @@ type mark struct {
 func (l *Log) Step(v *condition.View, found []condition.Finding, seenWell bool) (*Incident, remedy.Advice, []condition.Finding) {
 	now := v.Node.Time
 	lead := trouble(found, now)
-	if l.latest != nil && now.Sub(l.latest.End) > max(time.Minute, 2*v.Judged) {
+	if l.latest != nil && now.Sub(l.latest.End) > grace(l.latest, v, lead) {
 		l.latest, l.advice = nil, remedy.Advice{}
 	}
 	l.mark(v)
@@ -91,6 +92,14 @@ func (l *Log) Step(v *condition.View, found []condition.Finding, seenWell bool) 
 		l.latest = l.follow(*l.latest, v, found, lead)
 	}
 	return l.latest, l.advice, slices.Concat(found, stages)
+}
+
+// grace is how long after its end an incident can be reopened. An engine that keeps dying is one incident.
+func grace(in *Incident, v *condition.View, lead condition.Finding) time.Duration {
+	if in.Main.ID == "down" && (lead.ID == "" || lead.ID == "down") && in.Deaths > 0 {
+		return tuning.Relapse * time.Second
+	}
+	return max(time.Minute, 2*v.Judged)
 }
 
 // trouble is the finding that opens an incident or keeps it open. A restart is shown for a while, but takes only a moment.
@@ -173,6 +182,9 @@ func (l *Log) follow(in Incident, v *condition.View, found []condition.Finding, 
 		if len(lead.Engines) == 1 && len(v.Engines) > 1 {
 			in.Culprit = lead.Engines[0]
 		}
+	}
+	for _, e := range v.Where(condition.IsDown) {
+		in.Deaths = max(in.Deaths, v.Source(e.Target).Deaths)
 	}
 	in.Culprit = cmp.Or(l.advice.Blamed, in.Culprit)
 	if in.Tipped.IsZero() && !in.Earlier && tipping(v) {

@@ -66,7 +66,7 @@ http-request disable-l7-retry if { str(retries) -m str -f /etc/haproxy/off.acl }
 	"nginx": {
 		Log: `# In http; then name the format callers in access_log
 log_format callers '$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent" '
-  'end=$msec took=$request_time size=$content_length retry=$http_x_stainless_retry_count timeout=$http_x_stainless_read_timeout';`,
+  'end=$msec took=$request_time done=$request_completion size=$content_length retry=$http_x_stainless_retry_count timeout=$http_x_stainless_read_timeout';`,
 		Switches: `# First: touch /etc/nginx/capped.map /etc/nginx/resends.map
 # In http, ahead of other maps; leave out the first line if it has one like it
 map_hash_bucket_size 256;

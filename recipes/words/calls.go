@@ -10,8 +10,8 @@ import (
 
 var callsFailing = Entry{
 	ID: "calls-failing", Title: "Calls are failing", Severity: "critical",
-	Fires:    "More than a tenth of calls get no answer, and neither load nor refusals explain it: the proxy counts errors, or callers hang up at one common age.",
-	Needs:    "The page of the proxy in front, or the engine's HTTP series.",
+	Fires:    "More than a tenth of calls get no answer, and neither load nor refusals explain it: the proxy or a log counts errors, however few the calls, or callers hang up at one common age.",
+	Needs:    "The page of the proxy in front, the engine's HTTP series, or either's log.",
 	FooledBy: "Clients that stop reading on purpose after a fixed time.",
 	Do:       "Read the proxy's log and the engine's. If callers time out on an engine with room, their timeout is shorter than an answer.",
 	needs:    []need{needsHangUps},
@@ -25,6 +25,8 @@ var callsFailing = Entry{
 		if errors := v.ProxyErrors(); errors > v.Signals[metrics.AbandonRate]/2 && v.Proxy == "LiteLLM" { // other proxies count a hang-up as an error too
 			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."), say.Sentence("%s ends %s with an error, though the engine has room.", v.Proxy, say.Rate(errors)))
 			e.Action = "read the log of " + v.Proxy
+		} else if v.Errors && !v.Has[metrics.TimingOut] {
+			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."), "The log shows them end in errors or timeouts"+say.If(v.Signals[metrics.QueueDepth] == 0, ", though the engine has no queue")+".")
 		} else if v.Has[metrics.TimingOut] {
 			e.Summary = say.Join(cmp.Or(v.failing(), "Many calls get no answer."),
 				cmp.Or(say.Sentence("Callers give up after %s, though the engine is not congested.", v.timeout()), "Callers give up, though the engine is not congested."))

@@ -2,6 +2,7 @@ package words
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 
 var down = Entry{
 	ID: "down", Title: "Engine down", Severity: "critical",
-	Fires:    "An engine that used to answer refuses two scrapes in a row (one, if scrapes are 5 s or more apart), or lets three time out. Or the proxy does, and its calls stop reaching the engines.",
+	Fires:    "An engine that used to answer refuses two scrapes in a row (one, if scrapes are 5 s or more apart), or lets three time out. Or the proxy does, and its calls stop reaching the engines. Or an engine's log tells of a crash or a failed start; an orderly stop there is no finding.",
 	Needs:    "One good page first, to know that the address is an engine. An error page or a missing token gives unknown instead.",
 	FooledBy: "A dropped port-forward or a network fault on the way to it, and a front end so busy that scrapes time out; the finding is then only likely.",
 	Do:       "Check the process and its log. Bring traffic back gradually.",
@@ -35,6 +36,21 @@ var down = Entry{
 				"If you reach it through a port-forward or a tunnel, check that first.",
 				"When it is back, let traffic in gradually: its cache is cold and callers' retries have piled up.",
 			},
+		}
+		if death := source.Death; death.Fatal() {
+			e.Title, e.Summary, e.Action = "Engine crashed", namesOf(engines)+" crashed.", "read its error, and restart it"
+			e.Evidence, e.Remedies = v.gpuEvidence(), []string{"Read its log from that error upward, and dmesg for an out-of-memory kill or an Xid error.", e.Remedies[2]}
+			if death.Kind == metrics.NeverStarted {
+				e.Title, e.Summary, e.Action = "Engine failed to start", namesOf(engines)+" failed to start.", "mend what its error says, and start it again"
+				e.Remedies = []string{"Read its log from that error upward. Unless the cause was passing, it will fail the same way again."}
+			}
+			e.Summary = say.Join(e.Summary, say.Sentence("Its log says: %s", death.Detail))
+		}
+		if source.Deaths > 1 {
+			e.Summary = say.Join(e.Summary, fmt.Sprintf("It has gone down %d times in a row.", source.Deaths))
+		}
+		if source.Deaths > 2 {
+			e.Title = "Engine keeps restarting"
 		}
 		for _, route := range v.Node.Routes {
 			if route.Pool == v.Name && route.Failures > 0 {

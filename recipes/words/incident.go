@@ -87,7 +87,7 @@ func (v View) Account() []string {
 // recovery says that an incident has just ended, and what had changed.
 func (v View) recovery() string {
 	in := v.Incident
-	if in == nil || in.Open() || in.Main.Severity <= condition.Info {
+	if in == nil || in.Open() || in.Main.Severity <= condition.Info || v.Node.Time.Sub(in.End) > max(time.Minute, 2*v.Judged) {
 		return ""
 	}
 	after := say.If(in.Ending == incident.AfterRestart, " after a restart")

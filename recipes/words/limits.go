@@ -21,7 +21,7 @@ var kvPressure = Entry{
 		s := &v.Signals
 		preempting := say.If(s[metrics.PreemptionRate] > 0, say.Sentence("Preemptions at %s throw work away.", say.Rate(s[metrics.PreemptionRate])))
 		return Explanation{
-			Summary:  say.Join(say.Sentence("The KV cache is %s full with %s running, so %s wait.", say.Percent(s[metrics.KVShare]), say.Whole(s[metrics.BatchSize]), say.Whole(s[metrics.QueueDepth])), preempting),
+			Summary:  say.Join(say.Sentence("The KV cache is %s full with %s running, so %s wait.", say.Percent(s[metrics.KVShare]), say.Whole(s[metrics.BatchSize]), say.Whole(s[metrics.QueueDepth])), preempting, v.lostHits()),
 			Action:   "limit max_tokens, or make room in the cache",
 			Evidence: append(say.List(say.Sentence("It holds %s tokens.", say.Whole(s[metrics.KVTokens])), say.Sentence("Output is %s tokens.", say.Rate(s[metrics.OutputTokenRate]))), v.flowEvidence()...),
 			Remedies: say.List(

@@ -108,7 +108,7 @@ var overload = Entry{
 				cmp.Or(uneven.Summary,
 					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
-				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.If(!v.afterCollapse(), say.Sentence("Cause: %s.", causes[v.Cause])),
+				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.If(!v.afterCollapse(), cmp.Or(say.Sentence("Cause: %s.", causes[v.Cause]), v.lostHits())),
 				say.If(v.Has[metrics.Hopeless] && v.failing() == "", "Few callers wait so long."),
 				say.If(v.Retries.Source == 0 && !v.Retries.Visible, "Retries cannot be seen here.")),
 			Action: cmp.Or(uneven.Action, action),
@@ -124,6 +124,13 @@ var overload = Entry{
 				v.Cap(), v.Replicas(s[metrics.CallRate]), v.EaseLimit(), v.QueueCap()),
 		}
 	},
+}
+
+// lostHits is for inputs such as logs, which cannot tell eviction from prompts that changed, nor weigh either.
+func (v View) lostHits() string {
+	hits := v.Signals[metrics.CacheHitShare]
+	return say.If(!metrics.Known(v.Signals[metrics.StartRate]) && 1-hits > 2*(1-v.UnqueuedHits) && v.UnqueuedHits-hits > tuning.Slow,
+		say.Sentence("Prefix-cache hits fell from %s to %s.", say.Percent(v.UnqueuedHits), say.Percent(hits)))
 }
 
 // awaited is what a request that is held back by each limit waits for.

@@ -68,7 +68,7 @@ var saturated = Entry{
 	needs:    []need{needsQueue},
 	explain: func(v View) Explanation {
 		return Explanation{
-			Summary: say.Join(cmp.Or(say.If(!v.Has[metrics.Backlog] && v.Signals[metrics.QueueGrowth] > 0, "Full, with a queue that is still short."), "Full, but keeping up."), v.queueSummary(),
+			Summary: say.Join(cmp.Or(say.If(!v.Has[metrics.Backlog] && v.Signals[metrics.QueueGrowth] > 0, "Full, with a queue that is still short."), "Full, but keeping up."), v.queueSummary(), v.lostHits(),
 				say.If(v.Has[metrics.Backlog], "The queue is flat at a ceiling: a batch job, or a limit upstream that hides the rest.")),
 			Evidence: v.flowEvidence(),
 			Remedies: say.List(v.EaseLimit(), "For interactive traffic, add capacity before the next burst: stormtop capacity says how much."),

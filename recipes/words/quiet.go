@@ -56,6 +56,8 @@ func (v View) explainUnknown() Explanation {
 			e.Action = "point stormtop at each pod, or use --prometheus"
 			e.Remedies = []string{"This is a load-balanced address, such as a Kubernetes Service. Give each pod's own address, or use --prometheus."}
 			return e
+		case source.Problem.Told():
+			e.Summary = fmt.Sprintf("%s does not serve: %s.", engine.Name, source.Problem.Detail)
 		case source.Stale && source.Problem.Kind != "":
 			e.Summary = fmt.Sprintf("The metrics of %s cannot be read: %s. It may still be serving.", engine.Name, source.Problem.Detail)
 		case source.Stale:
@@ -67,7 +69,9 @@ func (v View) explainUnknown() Explanation {
 		}
 	}
 	if v.Window > 0 && !v.Silent() && !metrics.Known(v.Signals[metrics.BatchSize]+v.Signals[metrics.QueueDepth]) {
-		e.Summary = "The page has no usable count of running or waiting requests."
+		e.Summary = "Nothing here counts the requests that run or wait."
+	} else if v.Unproven() && !v.Silent() && v.TooSoon() == "" {
+		e.Summary = say.Join("Requests run, and none has finished yet.", say.Sentence("A token takes %s.", say.Seconds(v.Signals[metrics.StepTime])))
 	}
 	if v.Behind() && !v.Silent() {
 		e.Summary = say.Sentence("%s requests run and %s wait. Measuring whether that grows.", say.Whole(v.Signals[metrics.BatchSize]), say.Whole(v.Signals[metrics.TotalQueueDepth]))

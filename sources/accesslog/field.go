@@ -18,6 +18,7 @@ const (
 	status
 	flags       // Envoy's
 	termination // HAProxy's
+	completion  // nginx's
 	upstream
 	bodySize
 	wholeSize // with the headers
@@ -52,6 +53,7 @@ var spellings = map[field]string{
 	status:      "response_code status status_code",
 	flags:       "response_flags",
 	termination: "termination_state",
+	completion:  "request_completion done",
 	upstream:    "upstream_addr",
 	bodySize:    "bytes_received content_length",
 	someSize:    "size",

@@ -19,6 +19,7 @@ type Line struct {
 
 	Status  int
 	Left    bool // the caller closed before the end
+	Cut     bool // the answer broke off or never came, whatever its status
 	Refused bool // the proxy answered by itself, and sent nothing upstream
 
 	HasRetry bool    // the log has a place for the SDK's count

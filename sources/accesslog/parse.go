@@ -27,6 +27,7 @@ type Parser struct {
 	json      bool
 	namer     namer
 	captures  captureReader
+	sdk       sdkReader
 	prefix    int  // words before the last line that was read
 	hadName   bool // some line has had the field that names callers
 	vagueSize bool // some line has had a size that could not be used
@@ -75,7 +76,7 @@ func (p *Parser) Parse(text string) (Line, bool) {
 			return l, true
 		}
 	}
-	return Line{}, false
+	return p.sdk.parse(text)
 }
 
 func (p *Parser) parseAfter(words int, text string) (l Line, ok bool) {

@@ -13,6 +13,7 @@ import (
 const (
 	longestRequest = 24 * time.Hour // tells a damaged duration from a real one
 	statusLeft     = 499            // nginx's
+	incomplete     = "cut"          // stands for the empty $request_completion
 )
 
 // inferencePaths are how the paths end that make an engine work. A gateway may put anything before.
@@ -24,8 +25,14 @@ var inferencePaths = []string{
 // refusals are Envoy's flags for a request that it sent to no engine.
 var refusals = []string{"UO", "FI", "RL", "UH", "UF", "NR", "NC", "UAEX", "OM", "DO"}
 
+// cuts are those for one that an engine had, and did not answer to its end. A stream keeps its 200 however it ends.
+var cuts = []string{"UT", "UC", "UR", "UPE", "SI", "UMSDR", "DT"}
+
 // set keeps a field's first value, since text that a caller put in a header may pose as a later one.
 func (r *record) set(f field, isNamed bool, value string) {
+	if f == completion && value != "OK" {
+		value = incomplete
+	}
 	if r[f] == "" || r[f] == "-" {
 		r[f] = value
 	}
@@ -83,19 +90,21 @@ func (r *record) outcome(l *Line, upstreamLogged bool) {
 	switch state := r[termination]; {
 	case r[flags] != "":
 		for flag := range strings.SplitSeq(r[flags], ",") {
-			l.Left = l.Left || flag == "DC"
+			l.Left, l.Cut = l.Left || flag == "DC" || flag == "DR", l.Cut || slices.Contains(cuts, flag)
 			l.Refused = l.Refused || slices.Contains(refusals, flag)
 		}
+		l.Refused = l.Refused && !l.Cut // an engine had it, and only its retry was turned away
 	case len(state) >= 2:
 		// Who ended it, then when: reading the request, in the queue, or connecting.
 		l.Left = state[0] == 'C' || state[0] == 'c'
 		l.Refused = !l.Left && strings.ContainsAny(state[1:2], "RQC")
-	case l.Status == statusLeft:
+		l.Cut = !l.Left && !l.Refused && state[0] != '-' && state[0] != 'L' && l.Status/100 != 4
+	case l.Status == statusLeft, strings.HasSuffix(l.Product, "nginx") && l.Status == 200 && (r[answerSize] == "0" || r[completion] == incomplete):
 		l.Left = true
-	case strings.HasSuffix(l.Product, "nginx") && (l.Status == 429 || l.Status == 503):
+	case strings.HasSuffix(l.Product, "nginx") && (l.Status == 429 || l.Status == 502 || l.Status == 503):
 		switch {
 		case upstreamLogged:
-			l.Refused = r[upstream] == ""
+			l.Refused = !strings.ContainsAny(r[upstream], ":.") // with no server to try, nginx gives the upstream's name
 		case l.Start.IsZero():
 			l.Refused = l.Status == 429 // engines hardly ever answer so
 		default:

@@ -48,7 +48,7 @@ func read(texts ...string) (fetches []page.Fetch, warnings []string, err error) 
 	for _, text := range texts {
 		files = append(files, File{strings.NewReader(text), func(message string) { warnings = append(warnings, message) }})
 	}
-	err = Read("logs/access.log", files, accesslog.Options{}, func(f page.Fetch) error {
+	err = Read("logs/access.log", files, accesslog.Options{}, false, func(f page.Fetch) error {
 		fetches = append(fetches, f)
 		return nil
 	})
@@ -219,7 +219,7 @@ func BenchmarkRead(b *testing.B) {
 			var most uint64
 			for b.Loop() {
 				file, _ := os.Open(path)
-				err := Read(path, []File{{file, func(warning string) { b.Error(warning) }}}, accesslog.Options{}, func(f page.Fetch) error {
+				err := Read(path, []File{{file, func(warning string) { b.Error(warning) }}}, accesslog.Options{}, false, func(f page.Fetch) error {
 					if f.Time.Unix()%50 == 0 {
 						var stats runtime.MemStats
 						runtime.GC()

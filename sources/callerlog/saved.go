@@ -36,13 +36,14 @@ type File struct {
 }
 
 // Read emits a fetch for each second of the log that has that name. Several files are its
-// rotated parts, or those of a proxy's replicas, among which a resend may go to any.
-func Read(name string, files []File, options accesslog.Options, emit func(page.Fetch) error) (err error) {
+// rotated parts, or those of a proxy's replicas, among which a resend may go to any. alone is whether it is all that there is.
+func Read(name string, files []File, options accesslog.Options, alone bool, emit func(page.Fetch) error) (err error) {
 	t := timeline{tally: callers.New(targetOf(name)), step: time.Second, emit: func(f page.Fetch) {
 		if err == nil {
 			err = emit(f)
 		}
 	}}
+	t.tally.Alone = alone
 	var open []*savedLog
 	for _, file := range files {
 		parser, err := accesslog.NewParser(options)

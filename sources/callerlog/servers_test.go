@@ -94,11 +94,12 @@ func TestRealProxies(t *testing.T) {
 		t.Run(strings.Fields(c.command)[0], func(t *testing.T) {
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
-			engine := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if _, _ = io.Copy(io.Discard, r.Body); r.URL.RawQuery == "slow" {
 					hangUp()
 					<-r.Context().Done()
 				}
+				_, _ = io.WriteString(w, "{}")
 			}))
 			t.Cleanup(engine.Close)
 			dir, url := startProxy(t, c.command, c.config, engine)

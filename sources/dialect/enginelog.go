@@ -8,12 +8,18 @@ import (
 // A LogSeries is one of the numbers that an engine's log is turned into.
 type LogSeries int
 
-// The series. The first four are gauges.
+// The series. The first six are gauges.
 const (
 	LogRunning LogSeries = iota
 	LogWaiting
 	LogDeferred
+	LogAwaiting
 	LogKV
+	LogHitShare
+	LogCachedTokens
+	LogArrivals
+	LogAnswered
+	LogErrors
 	LogPromptTokens
 	LogOutputTokens
 	LogRequests
@@ -36,6 +42,12 @@ var logSeries = [logSeriesCount]struct {
 	LogWaiting:      {"waiting", metrics.Waiting},
 	LogDeferred:     {"deferred", metrics.Deferred},
 	LogKV:           {"kv_usage", metrics.KVUsage},
+	LogAwaiting:     {"awaiting", metrics.Awaiting},
+	LogHitShare:     {"hit_share", metrics.RecentHits},
+	LogCachedTokens: {"cached_tokens_total", metrics.CachedTokens},
+	LogArrivals:     {"arrivals_total", metrics.Arrivals},
+	LogAnswered:     {"answered_total", metrics.Successes},
+	LogErrors:       {"errors_total", metrics.Errors},
 	LogPromptTokens: {"prompt_tokens_total", metrics.PromptTokens},
 	LogOutputTokens: {"generation_tokens_total", metrics.OutputTokens},
 	LogRequests:     {"requests_total", metrics.Accepted},
@@ -52,7 +64,7 @@ const LogEngineLabel = "source"
 const logPrefix = "log:"
 
 var (
-	vllmLog   = engineLog("vLLM (log)", logPrefix+"vllm:", metrics.AbortsInHistograms)
+	vllmLog   = engineLog("vLLM (log)", logPrefix+"vllm:", metrics.AbortsInHistograms|metrics.LaggingGauges)
 	sglangLog = engineLog("SGLang (log)", logPrefix+"sglang:", metrics.LaggingGauges|metrics.PrefillsAlone)
 )
 

@@ -26,9 +26,9 @@ func pickerShed(s page.Series) bool {
 // outcomes would flatter a failing pool and are not read.
 var endpointPicker = proxy{
 	product:   "llm-d",
-	signature: append([]string{"llm_d_epp_info", "inference_extension_info", "inference_pool_ready_pods"}, pickerScheduled.names...),
+	signature: append([]string{"llm_d_epp_info", "inference_extension_info", "inference_pool_ready_pods"}, pickerRoute.names...),
 	route:     "model_name",
-	isRoute:   pickerScheduled,
+	isRoute:   pickerRoute,
 	roles: roles{
 		metrics.Calls:    plus(pickerScheduled, pickerRefusals),
 		metrics.Refusals: pickerRefusals,
@@ -41,4 +41,8 @@ var endpointPicker = proxy{
 }
 
 // Only flow control, which is off by default, makes a queue.
-var pickerQueue = first(sum("llm_d_epp_flow_control_queue_size"), sum("inference_extension_flow_control_queue_size")).orZero()
+var (
+	pickerQueued = first(sum("llm_d_epp_flow_control_queue_size"), sum("inference_extension_flow_control_queue_size"))
+	pickerQueue  = pickerQueued.orZero()
+	pickerRoute  = first(pickerScheduled, pickerQueued)
+)

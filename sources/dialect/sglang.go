@@ -76,6 +76,7 @@ var sglang = engine{
 		metrics.AdmittedCached:     sglangLiveTokens("prefill_cache"),
 		metrics.Steps:              sum("sglang:cuda_graph_passes_total"),
 		metrics.CachedTokens:       first(sglangLiveTokens("prefill_cache"), sum("sglang:cached_tokens_total")),
+		metrics.AcceptedTokens:     sglangLiveTokens("decode").minus(sum("sglang:realtime_spec_verify_calls_total")).unless(constant(1).minus(sum("sglang:realtime_spec_verify_calls_total"))),
 		metrics.Preemptions:        sum("sglang:num_retracted_requests_total").orZero().onlyWith("sglang:num_retracted_reqs"),
 		metrics.FrontendCPUSeconds: sum("sglang:process_cpu_seconds_total", is("component", "tokenizer")),
 

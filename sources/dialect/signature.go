@@ -15,7 +15,7 @@ type Signature struct {
 }
 
 // marks are series that dialects look for, but do not read.
-var marks = []string{"http_request_size_bytes_count"}
+var marks = []string{"http_request_size_bytes_count", "process_max_fds", "python_info"}
 
 // Signatures derives from the dialects what to ask Prometheus for. That is about
 // half of a vLLM page, and a hundredth of Envoy's.

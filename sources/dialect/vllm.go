@@ -14,7 +14,10 @@ func vllmResponses(status string) term {
 
 var vllmExternalHits = sum("vllm:external_prefix_cache_hits_total")
 
-var vllmEndedBadly = is("finished_reason", "abort", "error")
+var (
+	vllmEndedBadly = is("finished_reason", "abort", "error")
+	vllmRejected   = is("finished_reason", "rejected")
+)
 
 // V0 alone has this gauge, of preempted requests that wait in host memory. Its
 // counters appear only at their first event.
@@ -29,6 +32,9 @@ func vllmCacheHits(prefix string) term {
 	return sum(prefix + "_hits_total").unless(sum(prefix + "_queries_total").minus(prompts))
 }
 
+// vllmServers is above zero on a page of several API servers, each of which counts a step. Only that lacks the process's own series.
+var vllmServers = first(constant(0).onlyWith("process_start_time_seconds", "process_cpu_seconds_total"), constant(1).onlyWith("http_request_size_bytes_count"), constant(0))
+
 // vllm reads the Python front end, where a hang-up counts as 2xx and moves no engine counter.
 var vllm = engine{
 	product:  "vLLM",
@@ -39,16 +45,16 @@ var vllm = engine{
 	roles: roles{
 		metrics.Arrivals:           sum("vllm:request_render_duration_seconds_count"),
 		metrics.Responses:          vllmResponses("2xx"),
-		metrics.Refusals:           first(sum("vllm:admission_rejections_total"), vllmResponses("5xx")),
+		metrics.Refusals:           first(sum("vllm:admission_rejections_total"), sum("vllm:request_success_total", vllmRejected), vllmResponses("5xx")),
 		metrics.Rejections:         vllmResponses("4xx"),
-		metrics.Steps:              sum("vllm:iteration_tokens_total_count"),
+		metrics.Steps:              sum("vllm:iteration_tokens_total_count").unless(vllmServers),
 		metrics.AdmittedTokens:     first(sum("vllm:prefix_cache_queries_total"), sum("vllm:gpu_prefix_cache_queries_total")),
 		metrics.AdmittedCached:     plus(first(sum("vllm:prefix_cache_hits_total"), sum("vllm:gpu_prefix_cache_hits_total")), vllmExternalHits.orZero()),
 		metrics.ImportedTokens:     first(sum("vllm:prompt_tokens_by_source_total", is("source", "external_kv_transfer")), vllmExternalHits),
 		metrics.Starts:             sum("vllm:time_to_first_token_seconds_count"),
-		metrics.Finishes:           first(sum("vllm:request_success_total", not(vllmEndedBadly)), constant(0).onlyWith(vllmSwapped)),
+		metrics.Finishes:           first(sum("vllm:request_success_total", not(vllmEndedBadly), not(vllmRejected)), constant(0).onlyWith(vllmSwapped)),
 		metrics.Aborts:             sum("vllm:request_success_total", vllmEndedBadly).orZero(),
-		metrics.FinishedCalls:      first(sum("vllm:request_params_n_count"), sum("vllm:request_success_total")),
+		metrics.FinishedCalls:      first(sum("vllm:request_params_n_count"), sum("vllm:request_success_total", not(vllmRejected))),
 		metrics.FinishedSamples:    sum("vllm:request_params_n_sum"),
 		metrics.OutputTokens:       sum("vllm:generation_tokens_total"),
 		metrics.PromptTokens:       sum("vllm:prompt_tokens_total"),
@@ -96,7 +102,8 @@ var vllmRust = func() engine {
 	e := vllm
 	e.product = "vLLM (Rust)"
 	e.only = func(p rows) bool {
-		return p.has("http_requests_total") && !p.has("http_request_size_bytes_count") && !p.has("process_start_time_seconds")
+		// Since 0.36 it has the process's series. Nobody who picks a few series picks process_max_fds.
+		return p.has("http_requests_total") && !p.has("http_request_size_bytes_count") && (!p.has("process_start_time_seconds") || p.has("process_max_fds") && !p.has("python_info"))
 	}
 	e.quirks = func(rows) metrics.Quirks { return metrics.AbortsInHistograms }
 	e.roles = maps.Clone(e.roles)

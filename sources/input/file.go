@@ -41,9 +41,10 @@ type form uint8
 
 const (
 	unsorted form = iota
-	jsonForm
+	archiveForm
 	recordingForm
 	engineLogForm
+	jsonForm
 	tableForm
 	scrapeLogForm
 	accessLogForm
@@ -52,7 +53,7 @@ const (
 
 // formats are tried in order on the start of a file.
 var formats = [...]func(head []byte) bool{
-	jsonForm: jsonpage.Matches, recordingForm: recording.Matches, engineLogForm: enginelog.Matches, tableForm: table.Matches, scrapeLogForm: scrapelog.Matches,
+	archiveForm: isArchive, jsonForm: jsonpage.Matches, recordingForm: recording.Matches, engineLogForm: enginelog.Matches, tableForm: table.Matches, scrapeLogForm: scrapelog.Matches,
 }
 
 // isLog reports whether a file adds to the scrapes beside it, and is read only as far as they reach.
@@ -73,13 +74,18 @@ func (f *savedFile) readTable(content *bufio.Reader, emit func(page.Fetch) error
 }
 
 func (f *savedFile) asTable() table.File {
-	return table.File{Name: displayName(f.name), Modified: f.modified, Mapped: f.columns, Warn: f.warn}
+	file := table.File{Name: displayName(f.name), Modified: f.modified, Mapped: f.columns, Warn: f.warn}
+	if info, err := os.Stat(f.path); err == nil {
+		file.Size = info.Size()
+	}
+	return file
 }
 
 // A savedFile is one file of an input.
 type savedFile struct {
 	path     string
-	name     string // within the input
+	source   func() (io.ReadCloser, error) // nil unless it is in an archive
+	name     string                        // within the input
 	modified time.Time
 	read     *atomic.Int64 // counts the bytes taken from it
 	warn     func(string)
@@ -88,19 +94,23 @@ type savedFile struct {
 	gather   func(table *bufio.Reader) error // nil unless there may be other tables
 
 	form  form         // known once it has been opened
+	alone bool         // no other file shows an engine
 	proxy string       // whose access log it is
 	rest  []*savedFile // further parts of the same log
 }
 
 // open gives a file's text, or a recording's bytes.
 func (f *savedFile) open() (content *bufio.Reader, release func(), err error) {
-	file, closeFile := os.Stdin, func() {}
-	if f.path != "-" {
-		if file, err = os.Open(f.path); err != nil {
-			return nil, nil, errors.Unwrap(err)
-		}
-		closeFile = func() { file.Close() }
+	file := io.NopCloser(os.Stdin)
+	if f.source != nil {
+		file, err = f.source()
+	} else if f.path != "-" {
+		file, err = os.Open(f.path)
 	}
+	if err != nil {
+		return nil, nil, cmp.Or(errors.Unwrap(err), err)
+	}
+	closeFile := func() { file.Close() }
 	content, closeContent, err := unpack(countingReader{file, f.read})
 	if err != nil {
 		closeFile()
@@ -112,7 +122,7 @@ func (f *savedFile) open() (content *bufio.Reader, release func(), err error) {
 		release()
 		return nil, nil, err
 	}
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) && !recording.Matches(head) {
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) && !recording.Matches(head) && !isArchive(head) {
 		content = bufio.NewReaderSize(transform.NewReader(content, runes.Map(returnAsNewline)), headSize)
 	}
 	if f.form == unsorted {
@@ -157,7 +167,7 @@ func (f *savedFile) sort(content *bufio.Reader) *bufio.Reader {
 			f.form = engineLogForm
 		}
 	}
-	if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() && f.path != "-" {
+	if info, err := os.Stat(f.path); f.source != nil || err == nil && info.Mode().IsRegular() && f.path != "-" {
 		f.look(search)
 		return content
 	}
@@ -185,7 +195,7 @@ func (f *savedFile) decode(onFetch func(page.Fetch) error, onTurn func(*transcri
 	case f.isLog():
 		return f.readLog(content, onFetch)
 	case bytes.Count(head, []byte{0}) > 1:
-		return errors.New("it is not a recording or text; if it is an archive, unpack it and name the folder")
+		return errors.New("it is not a recording or text; an archive must be a tar or a zip, named by itself")
 	}
 	return transcript.Read(content, f.modified, onTurn, f.warn)
 }

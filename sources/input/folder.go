@@ -23,12 +23,11 @@ type member struct {
 	savedFile
 	start    time.Time          // of its first fetch
 	turns    int                // counted up to 2; none unless it is a transcript
-	pages    int                // in its first turn
+	pages    int                // in its first turn that has any
 	dated    bool               // start is from the content or the name, not from the file system
 	roster   *transcript.Roster // shared by the files of one target
 	gathered bool               // it is a table, and is read with the others
 	joined   bool               // it is a part of another's log
-	named    bool               // by the user, and not merely lying in a folder
 	size     int64
 	overhung bool // it was said that a part of it is left out
 
@@ -64,8 +63,7 @@ func (m *member) stream(read func(emit func(page.Fetch) error) error, yield func
 	return err
 }
 
-// survey lists the input's files in the order in which they start. A file that
-// was named must be usable; one that merely lies in a folder is skipped.
+// survey lists the input's files in the order in which they start. One that cannot be used is skipped.
 func (in *Input) survey() (members []*member, err error) {
 	in.size.Store(0)
 	failure := func(m *member, err error) error {
@@ -76,11 +74,15 @@ func (in *Input) survey() (members []*member, err error) {
 	}
 	var files []*member
 	for _, named := range in.named {
-		m := &member{savedFile: in.file(named.path, nameAmong(named.path, in.named), named.modified), named: true, size: named.size}
+		m := &member{savedFile: in.file(named.path, nameAmong(named.path, in.named), named.modified), size: named.size}
 		switch {
 		case named.mode.IsDir():
 			var found []*member
 			found, err = in.listFolder(named.path, m.name)
+			files = append(files, found...)
+		case named.isArchive:
+			var found []*member
+			found, err = in.listArchive(&m.savedFile)
 			files = append(files, found...)
 		case named.mode.IsRegular():
 			files = append(files, m)
@@ -104,8 +106,6 @@ func (in *Input) survey() (members []*member, err error) {
 		switch err := m.peek(&tables); {
 		case err == nil:
 			members = append(members, m)
-		case m.named:
-			return members, failure(m, err)
 		default:
 			m.warn("skipped: " + err.Error())
 			in.size.Add(-m.size)
@@ -114,8 +114,13 @@ func (in *Input) survey() (members []*member, err error) {
 	members = slices.DeleteFunc(members, func(m *member) bool { return m.gathered })
 	if !tables.Empty() {
 		joined := &member{savedFile: in.file("tables", "", time.Time{})}
-		if members, err = append(members, joined), joined.begin(tables.Emit); err != nil {
-			return members, err
+		switch err := joined.begin(tables.Emit); {
+		case err == nil:
+			members = append(members, joined)
+		case len(members) == 0:
+			return nil, err
+		default:
+			joined.warn("skipped: " + err.Error())
 		}
 	}
 	slices.SortStableFunc(members, byStart)
@@ -189,12 +194,17 @@ func (m *member) peek(tables *table.Set) error {
 		m.start = f.Time
 		return errStopped
 	}, func(t *transcript.Turn) error {
-		m.start, m.turns, m.pages = cmp.Or(t.Time, m.pageTime()), 1, t.PageCount()
-		m.dated = !m.start.Equal(m.modified)
+		if m.turns == 0 {
+			m.start, m.turns = cmp.Or(t.Time, m.pageTime()), 1
+			m.dated = !m.start.Equal(m.modified)
+		}
 		if !t.Last {
-			m.turns++
+			m.turns = 2
 		} else if t.HasRepeats() && t.Time.IsZero() {
 			return errors.New("it holds several pages but no times")
+		}
+		if m.pages = t.PageCount(); m.pages == 0 && !t.Last { // the engine may have been down at first
+			return nil
 		}
 		return errStopped
 	})

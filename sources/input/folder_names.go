@@ -35,7 +35,7 @@ func assignRosters(members []*member) ([]*member, error) {
 		}
 	}
 	for stem, set := range sets {
-		if !slices.ContainsFunc(set, func(m *member) bool { return m.pages > 0 || m.turns > 1 }) {
+		if !slices.ContainsFunc(set, func(m *member) bool { return m.pages > 0 }) {
 			continue
 		}
 		if err := checkDates(set); err != nil {
@@ -48,7 +48,7 @@ func assignRosters(members []*member) ([]*member, error) {
 	}
 	return slices.DeleteFunc(members, func(m *member) bool {
 		if m.turns > 0 && m.roster == nil {
-			m.warn("skipped: it is not a metrics page")
+			m.warn("skipped: it is no metrics page, and no log or table that stormtop reads")
 			return true
 		}
 		return false

@@ -2,8 +2,10 @@
 package input
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -37,14 +39,16 @@ type Input struct {
 	read, size atomic.Int64
 	warnings   map[string]int // by how they begin
 	start      time.Time
+	spools     []*os.File
 }
 
 // A namedPath is a file, a folder or a pipe.
 type namedPath struct {
-	path     string
-	modified time.Time
-	mode     fs.FileMode
-	size     int64
+	path      string
+	modified  time.Time
+	mode      fs.FileMode
+	size      int64
+	isArchive bool
 }
 
 // maxWarnings is for each kind, so that a flood of bad lines cannot hide a wrong zone.
@@ -66,14 +70,21 @@ func Open(paths ...string) (*Input, error) {
 			continue
 		}
 		if path == "-" {
-			in.named = append(in.named, namedPath{path, time.Now(), fs.ModeNamedPipe, 0})
+			in.named = append(in.named, namedPath{path: path, modified: time.Now(), mode: fs.ModeNamedPipe})
 			continue
 		}
 		info, err := os.Stat(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
-		in.named = append(in.named, namedPath{path, info.ModTime(), info.Mode(), info.Size()})
+		named := namedPath{path: path, modified: info.ModTime(), mode: info.Mode(), size: info.Size()}
+		if file := in.file(path, "", named.modified); named.mode.IsRegular() {
+			file.look(func(content io.Reader) {
+				head, _ := bufio.NewReader(content).Peek(512)
+				named.isArchive = isArchive(head)
+			})
+		}
+		in.named = append(in.named, named)
 		in.size.Add(info.Size())
 	}
 	return in, nil
@@ -91,12 +102,18 @@ func (in *Input) Fetches() iter.Seq2[page.Fetch, error] {
 			yield(page.Fetch{}, err)
 			return
 		}
+		defer func() {
+			for ; len(in.spools) > 0; in.spools = in.spools[1:] {
+				in.spools[0].Close()
+			}
+		}()
 		in.read.Store(0)
 		clear(in.warnings)
 		sampled := false
 		read := in.readMerged
-		if len(in.named) == 1 && !in.named[0].mode.IsDir() {
+		if len(in.named) == 1 && !in.named[0].mode.IsDir() && !in.named[0].isArchive {
 			file := in.file(in.named[0].path, filepath.Base(in.named[0].path), in.named[0].modified)
+			file.alone = true
 			read = func(emit func(page.Fetch) error) error { return inTimeOrder(file.readAlone, emit, file.warn) }
 		}
 		noted := func(emit func(page.Fetch) error) error { return withNotes(in.notes(), read, emit) }

@@ -54,7 +54,7 @@ func TestInputSaysWhatIsWrong(t *testing.T) {
 		strings.Repeat("vllm:a 1\n", 5000): "no date between",
 		"Dear diary,\n":                    "not a recording, a scrape log or a metrics page",
 		"<html>Sign in</html>":             "an HTML page",
-		"PK\x03\x04\x00\x00":               "unpack it",
+		"PK\x03\x04\x00\x00":               "not a valid zip",
 		recording.Header:                   "no samples",
 		"stormtop recording " + "2\n":      "use a newer stormtop",
 		"vllm:a 1\nvllm:a 2\n":             "print the date before each",

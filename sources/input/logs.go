@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bufio"
 	"io"
 	"path"
 	"regexp"
@@ -67,18 +68,26 @@ func joinParts(set []*member) {
 	}
 }
 
-func (f *savedFile) readLog(content io.Reader, emit func(page.Fetch) error) error {
-	files, texts := []callerlog.File{{Content: content, Warn: f.warn}}, []io.Reader{content}
-	for _, part := range f.rest {
-		content, release, err := part.open()
+func (f *savedFile) readLog(content *bufio.Reader, emit func(page.Fetch) error) error {
+	var files []callerlog.File
+	var texts []io.Reader
+	for i, part := range append([]*savedFile{f}, f.rest...) {
+		if i > 0 {
+			next, release, err := part.open()
+			if err != nil {
+				return err
+			}
+			defer release()
+			content = next
+		}
+		text, err := part.forward(content)
 		if err != nil {
 			return err
 		}
-		defer release()
-		files, texts = append(files, callerlog.File{Content: content, Warn: part.warn}), append(texts, strings.NewReader("\n"), content)
+		files, texts = append(files, callerlog.File{Content: text, Warn: part.warn}), append(texts, text, strings.NewReader("\n"))
 	}
 	if f.form == accessLogForm {
-		return callerlog.Read(f.name, files, f.log, emit)
+		return callerlog.Read(f.name, files, f.log, f.alone, emit)
 	}
 	return enginelog.Read(io.MultiReader(texts...), displayName(f.name), f.modified, emit, f.warn)
 }

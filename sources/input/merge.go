@@ -42,6 +42,9 @@ func (in *Input) readMerged(emit func(page.Fetch) error) error {
 			scrapes, firstScrape = scrapes+1, cmp.Or(firstScrape, m.start)
 		}
 	}
+	if len(waiting) > 0 && !slices.ContainsFunc(waiting, func(m *member) bool { return m.form != accessLogForm }) {
+		slices.MaxFunc(waiting, func(a, b *member) int { return cmp.Compare(a.size, b.size) }).alone = true
+	}
 	hasScrapes, hasLogs := scrapes > 0, scrapes < len(waiting)
 	var open []*member
 	var doubles doubles

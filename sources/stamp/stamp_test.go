@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -110,6 +111,27 @@ func TestTheHourThatComesTwiceFollowsTheDateBefore(t *testing.T) {
 		s, err := Find(want.Format(time.DateTime), last)
 		if last = want; err != nil || !s.Time.Equal(want) {
 			t.Errorf("%s was read as %s, %v", want, s.Time, err)
+		}
+	}
+}
+
+func TestAColumnReadsAsFindDoes(t *testing.T) {
+	near := time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
+	spellings := []func(time.Time) string{
+		func(t time.Time) string { return fmt.Sprint(t.Unix()) }, func(t time.Time) string { return fmt.Sprint(t.UnixMilli()) },
+		func(t time.Time) string { return fmt.Sprintf("%.3f", float64(t.UnixMilli())/1e3) },
+	}
+	for _, layout := range []string{time.DateTime, time.RFC3339Nano, time.UnixDate, "02.01.2006 15:04:05,000", "1/2/2006 3:04:05 PM", "15:04", "2006-01-02T15:04:05-07:00"} {
+		spellings = append(spellings, func(t time.Time) string { return t.Format(layout) })
+	}
+	for _, spell := range spellings {
+		var column Column
+		for i := range 300 {
+			text := spell(near.Add(time.Duration(i) * 37_125 * time.Millisecond))
+			got, _ := column.Read(text, near)
+			if want, err := Find(text, near); err != nil || !got.Time.Equal(want.Time) {
+				t.Fatalf("%s: %v, not %v (%v)", text, got.Time, want.Time, err)
+			}
 		}
 	}
 }

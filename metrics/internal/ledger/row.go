@@ -20,6 +20,7 @@ const (
 	Refusals
 	Rejections
 	BadCalls
+	Errors
 	Starts
 	Finishes
 	Aborts

@@ -24,6 +24,7 @@ const (
 	Waiting               // requests that have had no byte of an answer yet; only sockets show them
 	Uncounted             // 1 if the log would show a retry count, and its resends carry none
 	Bytes                 // of the requests that were not refused
+	Errors                // the part of Attempts that was let in, and ended in an error or at the timeout
 
 	numbers
 )
@@ -34,7 +35,7 @@ var Series = [numbers]string{
 	"stormtop_caller_refused_resends_total", "stormtop_caller_answered_total", "stormtop_caller_given_up_total",
 	page.CallerSeconds,
 	"stormtop_caller_timeout_seconds", "stormtop_caller_tries", "stormtop_caller_evidence", "stormtop_caller_unnamed",
-	"stormtop_caller_waiting", "stormtop_caller_uncounted", page.CallerSize,
+	"stormtop_caller_waiting", "stormtop_caller_uncounted", page.CallerSize, "stormtop_caller_errors_total",
 }
 
 // A caller is the totals under one name, and its habits, which are fading sums.
@@ -71,7 +72,7 @@ func (c *caller) add(l *accesslog.Line, recent *recentAttempts, key uint64) {
 	if l.Timeout > 0 {
 		c.toldTimeout = l.Timeout
 	}
-	if l.Status/100 == 2 && !l.Left && !c.tooLate(took) {
+	if l.Status/100 == 2 && !l.Left && !l.Cut && !c.tooLate(took) {
 		c.values[Answered]++
 	} else if float64(before+1) >= c.values[Tries] || !bad && l.Status/100 != 2 {
 		c.values[GivenUp]++
@@ -91,6 +92,9 @@ func (c *caller) add(l *accesslog.Line, recent *recentAttempts, key uint64) {
 		c.values[Refused]++
 		c.values[RefusedResends] += resend
 	} else {
+		if timeout := c.values[Timeout]; l.Cut || !l.Left && l.Status >= http.StatusInternalServerError || l.Left && timeout > 0 && math.Abs(took-timeout) < timeout/10 {
+			c.values[Errors]++
+		}
 		c.values[Seconds] += took
 		c.values[Bytes] += float64(max(0, l.Size))
 	}
@@ -127,7 +131,7 @@ func endedBadly(l *accesslog.Line) bool {
 	case 0, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		return true
 	}
-	return l.Left || l.Status >= http.StatusInternalServerError
+	return l.Left || l.Cut || l.Status >= http.StatusInternalServerError
 }
 
 // tooLate is for a caller that resends without closing. For any other, a long
@@ -154,7 +158,7 @@ func (c *caller) conclude() {
 	// A rare long chain is chance.
 	c.values[Tries] = 1
 	for before, lines := range c.tries {
-		if before > 0 && lines > max(linesToJoin-0.5, c.tries[before-1]/4) && c.values[Tries] == float64(before) {
+		if before > 0 && lines > max(linesToJoin-0.5, min(c.tries[before-1], max(c.bad, c.resent))/4) && c.values[Tries] == float64(before) {
 			c.values[Tries]++
 		}
 	}

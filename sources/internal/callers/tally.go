@@ -25,8 +25,13 @@ const (
 	longestName = 128
 )
 
+// Alone is the series that marks such a log.
+const Alone = "stormtop_callers_alone"
+
 // A Tally counts the lines of one log.
 type Tally struct {
+	Alone bool // no engine is watched, so the log must stand in for one
+
 	target string
 	seed   maphash.Seed
 
@@ -123,6 +128,9 @@ func (t *Tally) Fetch(at time.Time) page.Fetch {
 				series = append(series, page.Series{Name: name, Labels: labels})
 			}
 		}
+		if t.Alone {
+			series = append(series, page.Series{Name: Alone})
+		}
 		t.layout = page.NewLayout(series)
 	}
 	values := make([]float64, 0, len(t.layout.Series))
@@ -130,7 +138,7 @@ func (t *Tally) Fetch(at time.Time) page.Fetch {
 		c.conclude()
 		values = append(values, c.values[:]...)
 	}
-	return page.Fetch{Target: t.target, Time: at, Layout: t.layout, Values: values}
+	return page.Fetch{Target: t.target, Time: at, Layout: t.layout, Values: values[:len(t.layout.Series)]}
 }
 
 // Made reports whether a fetch is a Tally's.

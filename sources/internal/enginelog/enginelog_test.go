@@ -98,9 +98,9 @@ func TestVerdicts(t *testing.T) {
 		{"idle", working + v1(70, 0, 0, 0) + v1(900, 100, 2, 0), ""},
 		{"a hang that ends", working + v1(70, 0, 5, 0) + v1(300, 100, 5, 0), "stalled"},
 		{"a hang timed by health checks", strings.ReplaceAll(working+v1(70, 0, 5, 0), "\n", "\n"+poll) + strings.Repeat(poll, 20), "stalled"},
-		{"the start of a hang", working + v1(70, 0, 5, 0), "stalled"},
+		{"the start of a hang", working + v1(70, 0, 5, 0), "inconclusive"},
 		{"lines were cut out", working + v1(900, 100, 5, 0), ""},
-		{"a queue that falls", working + v1(70, 100, 5, 20) + v1(80, 0, 0, 9) + v1(110, 1, 2, 0), "overload"},
+		{"a queue that falls", working + v1(70, 100, 5, 20) + v1(80, 0, 0, 9) + v1(110, 1, 2, 0), ""},
 		{"a long prefill", working + strings.Replace(v1(70, 0, 1, 0), "40.0%", "60.0%", 1) + v1(110, 5, 1, 0), ""},
 		{"a crash", working + strings.Replace(vllm(65, "EngineCore encountered a fatal error."), "INFO", "ERROR", 1), "down"},
 		{"callers leave", every(10, 0, 200, func(s int) string {
@@ -168,7 +168,7 @@ func TestLive(t *testing.T) {
 	live, monitor := NewLive(), recipes.NewMonitor(metrics.Hints{})
 	live.Add(v1(-90000, 100, 5, 0), noon)
 	var verdicts []string
-	for second := range 120 {
+	for second := range 150 {
 		if second%10 == 5 && second < 80 {
 			live.Add(v1(second-7200, 100*min(1, 75-second), 5, 0), at(second))
 		}

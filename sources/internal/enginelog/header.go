@@ -2,7 +2,6 @@ package enginelog
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -10,13 +9,16 @@ import (
 
 // A header is what the engine and its wrappers put before a message. It shares memory with the line.
 type header struct {
-	time    time.Time // the outermost; zero if the line has none
-	zoned   bool
-	origin  []byte // tells the processes in one log apart
-	named   bool   // origin is a pod, a service or a unit, and so may be shown
-	rank    []byte // SGLang's data-parallel rank
-	isCopy  bool   // from a rank that repeats another's numbers
-	message []byte
+	time           time.Time // the outermost; zero if the line has none
+	zoned          bool
+	origin         []byte // tells the processes in one log apart
+	named          bool   // origin is a pod, a service or a unit, and so may be shown
+	rank           []byte // SGLang's data-parallel rank
+	isCopy         bool   // from a rank that repeats another's numbers
+	process, level []byte
+	source         []byte // the file that wrote it
+	owner          int    // how much of origin is certainly a name, even on a line with no header
+	message        []byte // the whole line, if it has no header
 }
 
 // maxHeaderWords ends the search on a line that has no header.
@@ -25,10 +27,8 @@ const maxHeaderWords = 16
 // parse reads from the left and stops at the message, so that a prompt which
 // quotes a log is never taken for one. near fills in a missing year and zone.
 func (h *header) parse(line []byte, near time.Time) bool {
-	*h = header{origin: h.origin[:0]}
-	if line = withoutColour(line); len(line) > 0 && line[0] == '{' {
-		line = fromJSON(line)
-	}
+	*h = header{origin: h.origin[:0], message: unwrap(line)}
+	line = h.message
 	inEngine := false // past the wrappers
 	for range maxHeaderWords {
 		word, rest := nextWord(line)
@@ -37,18 +37,19 @@ func (h *header) parse(line []byte, near time.Time) bool {
 		}
 		switch first, last := word[0], word[len(word)-1]; {
 		case isLevel(word):
-			inEngine = true
+			inEngine, h.level = true, word
 		case h.takeTime(word, &rest, near):
 			if first == '[' {
 				rest, inEngine = h.takeRanks(rest), true
 			}
 		case first == '(':
-			var process []byte
-			process, rest, _ = bytes.Cut(line, []byte(")"))
-			if _, pid, _ := bytes.Cut(process, []byte("pid=")); bytes.Contains(process, []byte("Replica")) { // Ray's
+			h.process, rest, _ = bytes.Cut(line, []byte(")"))
+			if _, pid, _ := bytes.Cut(h.process, []byte("pid=")); bytes.Contains(h.process, []byte("Replica")) { // Ray's
 				h.origin = append(h.origin, pid...)
+				h.owner = len(h.origin)
 			}
-		case inEngine && (last == ']' || last == ':') && bytes.ContainsAny(word, "./") && !isDigit(first): // the source file
+		case inEngine && (last == ']' || last == ':') && bytes.ContainsAny(word, "./") && !isDigit(first):
+			h.source = word
 		case inEngine, !h.time.IsZero() && isOneOf(word, "Engine", "Avg", "Decode", "Prefill"):
 			h.message = bytes.TrimLeft(line, " \t")
 			return true
@@ -62,14 +63,17 @@ func (h *header) parse(line []byte, near time.Time) bool {
 
 func (h *header) takeName(word []byte) {
 	pod, isPod := bytes.CutPrefix(word, []byte("[pod/"))
+	isUnit := bytes.HasSuffix(word, []byte("]:"))
 	switch {
 	case isPod:
 		word, _, _ = bytes.Cut(pod, []byte("]"))
 		h.named = true
-	case word[0] == '|':
-		h.named = true
+	case word[0] == '[' && !isUnit || bytes.HasPrefix(word, []byte("[rank")): // torch's prefix
 		return
-	case bytes.HasSuffix(word, []byte("]:")): // a unit, whose process id changes when it restarts
+	case word[0] == '|':
+		h.named, h.owner = true, len(h.origin)
+		return
+	case isUnit: // whose process id changes when it restarts
 		word, _, _ = bytes.Cut(word, []byte("["))
 		h.named = true
 	case word[0]|0x20 < 'a' || word[0]|0x20 > 'z' || isOneOf(word, "stdout", "stderr", "F", "P", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"):
@@ -78,21 +82,28 @@ func (h *header) takeName(word []byte) {
 	if len(h.origin) > 0 {
 		h.origin = append(h.origin, '/')
 	}
-	h.origin = append(h.origin, word...)
+	if h.origin = append(h.origin, word...); isPod || isUnit {
+		h.owner = len(h.origin)
+	}
 }
 
-// takeRanks reads the end of SGLang's "[2026-05-28 02:59:00 DP1 TP1]".
+// takeRanks reads the end of SGLang's "[2026-05-28 02:59:00 DP1 ATTN_CP0 TP1 PID4182]".
 func (h *header) takeRanks(rest []byte) []byte {
 	for {
 		word, after := nextWord(rest)
 		word = bytes.TrimSuffix(word, []byte("]"))
-		if len(word) < 3 || word[1] != 'P' || !isDigit(word[2]) {
+		kind := bytes.TrimRight(word, "0123456789")
+		number := word[len(kind):]
+		if len(number) == 0 || !bytes.HasSuffix(kind, []byte("P")) && string(kind) != "PID" {
 			return rest
 		}
-		if word[0] == 'D' {
-			h.rank = word[2:]
-		} else if word[2] != '0' && (h.rank == nil || word[0] == 'P') {
-			h.isCopy = true
+		switch first := string(number) == "0"; string(kind) {
+		case "DP":
+			h.rank = number
+		case "PP", "ATTN_CP":
+			h.isCopy = h.isCopy || !first
+		case "TP":
+			h.isCopy = h.isCopy || !first && h.rank == nil
 		}
 		rest = after
 	}
@@ -155,26 +166,6 @@ func (h *header) takeISOTime(text string, near time.Time) bool {
 		}
 	}
 	return false
-}
-
-// fromJSON unwraps a line of Docker's own files, or of a log shipper's.
-func fromJSON(line []byte) []byte {
-	var entry struct{ Time, Timestamp, Log, Message string }
-	_ = json.Unmarshal(line, &entry) // fields of other types are left empty
-	return withoutColour([]byte(entry.Time + " " + entry.Timestamp + " " + strings.TrimSpace(entry.Log+entry.Message)))
-}
-
-// withoutColour works in place.
-func withoutColour(line []byte) []byte {
-	kept, rest, found := bytes.Cut(line, []byte("\x1b["))
-	for found {
-		var text []byte
-		text, rest, found = bytes.Cut(rest, []byte("\x1b["))
-		if text = bytes.TrimLeft(text, "0123456789;"); len(text) > 0 {
-			kept = append(kept, text[1:]...)
-		}
-	}
-	return kept
 }
 
 func nextWord(text []byte) (word, rest []byte) {

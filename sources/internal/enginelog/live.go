@@ -53,15 +53,13 @@ func (l *Live) put(e *engine, s *sample) {
 // Add takes the next line. Those before the first Fetch are old, and are taken at their own times.
 func (l *Live) Add(line string, now time.Time) {
 	h := &l.log.header
-	if !h.parse([]byte(line), now) {
-		return
-	}
+	parsed := h.parse([]byte(line), now)
 	if l.fetched.IsZero() {
 		l.latest = latest(l.latest, h.time)
 	} else {
 		h.time = now.Add(l.offset)
 	}
-	l.log.take()
+	l.log.take(parsed, now.Add(l.offset))
 }
 
 // Fetch reports false if the log has shown no engine.
@@ -79,13 +77,19 @@ func (l *Live) Fetch(target string, now time.Time) (page.Fetch, bool) {
 	seconds := min(now.Sub(l.fetched), hole).Seconds()
 	l.fetched = now
 	for _, s := range l.log.servers {
-		s.advance(now.Add(l.offset))
+		if s.advance(now.Add(l.offset)); s.clock.Sub(s.erredAt) > lastWords {
+			l.log.conclude(s, false)
+		}
 	}
-	f, died := page.Fetch{Target: target, Time: now}, false
+	f := page.Fetch{Target: target, Time: now}
+	ending := metrics.Problem{Kind: metrics.Unreadable, Detail: "waiting for the engine's next line of statistics"}
 	var members []*engine
 	for _, e := range l.log.engines {
 		shown := l.shown[e]
-		if died = died || e.silence == dead; shown == nil || shown.Dead || now.Add(l.offset).Sub(time.Unix(0, shown.Nanos)) > hole {
+		if e.silence == ended {
+			ending = e.spell.problem
+		}
+		if shown == nil || e.silence == ended || shown.Spell != nil && shown.Spell.problem.Kind != "" || now.Add(l.offset).Sub(time.Unix(0, shown.Nanos)) > hole {
 			continue
 		}
 		values := shown.Values
@@ -97,12 +101,9 @@ func (l *Live) Fetch(target string, now time.Time) (page.Fetch, bool) {
 		}
 		members, f.Values = append(members, e), append(f.Values, values[:]...)
 	}
-	switch {
-	case died && members == nil:
-		f.Problem = itDied
-	case members == nil:
-		f.Problem = metrics.Problem{Kind: metrics.Unreadable, Detail: "waiting for the engine's next line of statistics"}
-	default:
+	if members == nil {
+		f.Problem = ending
+	} else {
 		f.Layout = l.layoutOf(members)
 	}
 	return f, len(l.log.engines) > 0

@@ -19,9 +19,7 @@ const (
 	refused
 	retracted
 	unhealthy
-	died
-	stopping
-	started
+	failed // a call got a 5xx
 
 	// Three lines can tell of one request. The last that a log has is the most exact.
 
@@ -50,15 +48,8 @@ var openings = []struct {
 	{"Decode out of memory", retracted},
 	{"KV cache pool is full", retracted},
 	{"Health check failed", unhealthy},
-	{"EngineCore encountered a fatal error", died},
-	{"AsyncLLM output_handler failed", died},
-	{"Engine background task failed", died},
-	{"Engine iteration timed out", died},
-	{"Scheduler hit an exception", died},
-	{"Watchdog timeout", died},
-	{"Scheduler watchdog timeout", died},
-	{"Shutting down", stopping},
-	{"Application startup complete", started},
+	{"Avg prompt tput", vllmStats}, // the Rust front end's
+	{"Generated response", noise},
 }
 
 // classify also returns the rank of a line of vLLM V1's, and the rest of the message.
@@ -95,20 +86,24 @@ func classifyAccess(request []byte) event {
 		return answered
 	case isOneOf(status, "429", "503"):
 		return refused
+	case bytes.HasPrefix(status, []byte("5")):
+		return failed
 	}
 	return noise
 }
 
 // stats are the numbers in a line of statistics. Those that it lacks are NaN, or zero if they only add to others.
 type stats struct {
-	running, waiting, kv, deferred          float64
-	promptRate, outputRate                  float64
-	swapped, joining, prompted, preemptions float64
+	running, waiting, kv, deferred                  float64
+	promptRate, outputRate                          float64
+	finished, hitShare                              float64
+	swapped, joining, prompted, cached, preemptions float64
+	aside, awaiting                                 float64 // wait outside the usual queue, in a pair; and the part of them that waits for the other side
 }
 
 func parseStats(message []byte) stats {
 	nan := math.NaN()
-	s := stats{running: nan, waiting: nan, kv: nan, deferred: nan, promptRate: nan, outputRate: nan}
+	s := stats{running: nan, waiting: nan, kv: nan, deferred: nan, promptRate: nan, outputRate: nan, finished: nan, hitShare: nan}
 	for part := range bytes.SplitSeq(message, []byte(",")) {
 		colon := bytes.LastIndexByte(part, ':')
 		if colon < 0 {
@@ -117,11 +112,11 @@ func parseStats(message []byte) stats {
 		name := part[bytes.LastIndexByte(part[:colon], '.')+1 : colon] // after "Decode batch."
 		text, _ := nextWord(part[colon+1:])
 		switch string(bytes.TrimSpace(name)) {
-		case "Avg prompt throughput":
+		case "Avg prompt throughput", "Avg prompt tput":
 			s.promptRate = number(text)
-		case "Avg generation throughput", "gen throughput (token/s)":
+		case "Avg generation throughput", "Avg generation tput", "gen throughput (token/s)":
 			s.outputRate = number(text)
-		case "Running", "#running-req":
+		case "Running", "Reqs Running", "#running-req":
 			s.running = number(text)
 		case "Waiting", "Pending", "#queue-req":
 			s.waiting = number(text)
@@ -131,16 +126,26 @@ func parseStats(message []byte) stats {
 			s.deferred = number(text)
 		case "Preemptions", "#retracted_reqs":
 			s.preemptions = number(text)
-		case "GPU KV cache usage", "CPU KV cache usage", "XPU KV cache usage", "NPU KV cache usage", "TPU KV cache usage", "KV cache usage":
-			if math.IsNaN(s.kv) { // V0 gives its swap space second
-				s.kv = number(text) / 100
-			}
+		case "Finished":
+			s.finished = number(text)
+		case "Prefix cache hit rate":
+			s.hitShare = number(text) / 100
+		case "#prealloc-req":
+			s.aside += number(text)
+		case "#bootstrap-req", "#unbootstrapped-req", "#inflight-req", "#transferring-req", "#transfer-req":
+			s.aside, s.awaiting = s.aside+number(text), s.awaiting+number(text)
 		case "token usage", "full token usage":
 			s.kv = number(text)
 		case "#new-seq":
 			s.joining = number(text)
-		case "#new-token", "#cached-token":
+		case "#new-token":
 			s.prompted += number(text)
+		case "#cached-token":
+			s.prompted, s.cached = s.prompted+number(text), number(text)
+		default: // the device's name comes first, and V0 gives its swap space second
+			if bytes.Contains(name, []byte("KV cache us")) && math.IsNaN(s.kv) {
+				s.kv = number(text) / 100
+			}
 		}
 	}
 	return s
@@ -148,7 +153,7 @@ func parseStats(message []byte) stats {
 
 // sound is false for a line that was cut or run into another.
 func (s *stats) sound(kind event) bool {
-	sum := s.running + s.waiting + s.swapped + s.joining + s.prompted + s.preemptions
+	sum := s.running + s.waiting + s.swapped + s.aside + s.joining + s.prompted + s.preemptions
 	if kind != prefillStats {
 		sum += s.outputRate
 	}

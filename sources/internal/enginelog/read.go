@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"stormtop/sources/internal/lines"
@@ -23,7 +25,10 @@ func Matches(head []byte) bool {
 	served, timedCalls := false, false
 	for line := range bytes.Lines(bytes.Clone(head)) {
 		ours := bytes.Contains(line, []byte(".py:")) || bytes.Contains(line, []byte("server_args="))
-		if !h.parse(bytes.TrimSpace(line), time.Time{}) {
+		parsed := h.parse(bytes.TrimSpace(line), time.Time{})
+		if t := turnOf(&h); t == boots || t == neverUp && bytes.Contains(line, []byte(": error: ")) || t == launched && bytes.Contains(line, []byte(`File "`)) {
+			return true
+		} else if !parsed || bytes.Contains(line, []byte("HTTP Request: ")) || bytes.Contains(line, []byte("Retrying request")) { // a client's
 			continue
 		}
 		switch kind, _, _ := classify(h.message); {
@@ -41,7 +46,7 @@ func HasStatistics(r io.Reader) bool {
 	var h header
 	for scanner := lines.NewScanner(r, func(string) {}); scanner.Scan(); {
 		line := scanner.Bytes()
-		if (bytes.Contains(line, []byte("throughput")) || bytes.Contains(line, []byte("Prefill batch"))) && h.parse(line, time.Time{}) {
+		if (bytes.Contains(line, []byte("throughput")) || bytes.Contains(line, []byte(" tput")) || bytes.Contains(line, []byte("Prefill batch"))) && h.parse(line, time.Time{}) {
 			if kind, _, _ := classify(h.message); kind >= vllmStats {
 				return true
 			}
@@ -50,12 +55,21 @@ func HasStatistics(r io.Reader) bool {
 	return false
 }
 
-// Span gives the times of a log's first and last lines, or near for both if none has one.
+// TimeOf is zero for a line that has no time.
+func TimeOf(line []byte, near time.Time) time.Time {
+	var h header
+	h.parse(bytes.Clone(line), near)
+	return h.time
+}
+
+// Span gives the times of a log's earliest and latest lines, or near for both if none has one.
 func Span(r io.Reader, near time.Time) (first, last time.Time) {
 	var h header
 	for scanner := lines.NewScanner(r, func(string) {}); scanner.Scan(); {
 		if h.parse(scanner.Bytes(), near) && stamp.Plausible(h.time) {
-			first, last = cmp.Or(first, h.time), latest(last, h.time)
+			if last = latest(last, h.time); first.IsZero() || h.time.Before(first) {
+				first = h.time
+			}
 		}
 	}
 	return cmp.Or(first, near), cmp.Or(last, near)
@@ -71,25 +85,21 @@ func Read(r io.Reader, name string, near time.Time, emit func(page.Fetch) error,
 	scanner := lines.NewScanner(r, warn)
 	for scanner.Scan() && overflow.err == nil {
 		line := scanner.Bytes()
-		if !l.header.parse(line, near) {
-			l.skipped += min(1, len(line))
-			continue
-		}
-		if !l.take() {
-			l.skipped++
-		} else if t := l.header.time; !t.IsZero() {
+		if l.take(l.header.parse(line, near), near) && !l.header.time.IsZero() {
+			t := l.header.time
 			near, end = t.In(near.Location()), latest(end, t)
 		}
 	}
 	if err := scanner.Finish(); err != nil {
 		return err
 	}
-	if len(l.engines) == 0 {
+	for _, origin := range slices.Sorted(maps.Keys(l.servers)) {
+		l.servers[origin].clock = cmp.Or(l.servers[origin].clock, near)
+		l.conclude(l.servers[origin], true)
+	}
+	if !slices.ContainsFunc(l.engines, func(e *engine) bool { return !e.sampledAt.IsZero() }) {
 		return errors.New(`it looks like an engine's log, but has no statistics: lines with a time and "Avg generation throughput" (vLLM) or "Decode batch" (SGLang). ` +
 			"An engine prints none while it is idle, below level INFO or with --disable-log-stats")
-	}
-	if l.skipped > 0 {
-		warn(fmt.Sprintf("%d of %d lines were not understood, and were skipped", l.skipped, scanner.Number))
 	}
 	if l.doubled > 0 {
 		warn(fmt.Sprintf("%d lines of statistics have the time of the one before, but other numbers, and were skipped; "+

@@ -23,6 +23,7 @@ const (
 type spool struct {
 	earlier []io.Reader
 	latest  []byte
+	spells  []*spell // which samples give by their place, from 1
 }
 
 // An overflow is a temporary file, made when it is first needed.
@@ -33,11 +34,14 @@ type overflow struct {
 }
 
 func (s *spool) put(sample *sample, o *overflow) {
-	var dead uint64
-	if sample.Dead {
-		dead = 1
+	var place int
+	if sample.Spell != nil {
+		if len(s.spells) == 0 || s.spells[len(s.spells)-1] != sample.Spell {
+			s.spells = append(s.spells, sample.Spell)
+		}
+		place = len(s.spells)
 	}
-	s.latest = binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(s.latest, uint64(sample.Nanos)), dead)
+	s.latest = binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint64(s.latest, uint64(sample.Nanos)), uint64(place))
 	for _, v := range sample.Values {
 		s.latest = binary.NativeEndian.AppendUint64(s.latest, math.Float64bits(v))
 	}
@@ -73,7 +77,10 @@ func (c *cursor) next() error {
 	if err != nil {
 		return err
 	}
-	c.head.Nanos, c.head.Dead = int64(binary.NativeEndian.Uint64(data)), binary.NativeEndian.Uint64(data[8:]) != 0
+	c.head.Nanos, c.head.Spell = int64(binary.NativeEndian.Uint64(data)), nil
+	if place := binary.NativeEndian.Uint64(data[8:]); place > 0 {
+		c.head.Spell = c.spool.spells[place-1]
+	}
 	for i := range c.head.Values {
 		c.head.Values[i] = math.Float64frombits(binary.NativeEndian.Uint64(data[16+8*i:]))
 	}

@@ -72,6 +72,7 @@ type csvTable struct {
 	engines         map[[2]string]*csvEngine // by name and model
 	all             []*column
 	latest          time.Time
+	clock           stamp.Column
 	inUTC, zoneless bool // by the heading; by nothing
 }
 
@@ -92,7 +93,7 @@ func readCSV(content *bufio.Reader, f File) (columns []*column, unknown []string
 	if t.headings, err = reader.Read(); err != nil {
 		return nil, nil, err
 	}
-	unknown = t.assign()
+	unknown, reader.ReuseRecord = t.assign(), true
 	for len(t.used) > 0 {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -134,7 +135,7 @@ func (t *csvTable) assign() (unknown []string) {
 			t.names = append(t.names, i)
 		case modelHeading.MatchString(name):
 			t.models = append(t.models, i)
-		case nameColumn(t.headings[i]) != nil:
+		case t.column(i) != nil:
 			t.used = append(t.used, i)
 		default:
 			t.unused, unknown = append(t.unused, i), append(unknown, heading)
@@ -146,10 +147,14 @@ func (t *csvTable) assign() (unknown []string) {
 	return unknown
 }
 
+func (t *csvTable) column(i int) *column {
+	return cmp.Or(nameColumn(t.headings[i]), byTitle(t.Name, t.headings[i]))
+}
+
 func (t *csvTable) add(row []string) error {
 	row = append(row, make([]string, max(0, len(t.headings)-len(row)))...)
 	cells := func(places []int, between string) string { return cellsOf(row, places, between) }
-	if cells(t.used, "") == "" {
+	if !slices.ContainsFunc(t.used, func(at int) bool { return strings.TrimSpace(row[at]) != "" }) {
 		return nil
 	}
 	at, err := t.timeOf(cells(t.times, " "), cells(t.times[:1], ""))
@@ -167,7 +172,7 @@ func (t *csvTable) add(row []string) error {
 			return fmt.Errorf("it has the time of an earlier row, and another %.40q: %w", t.headings[i], errMixed)
 		}
 	}
-	e.at, e.row = at, row
+	e.at, e.row = at, append(e.row[:0], row...)
 	for i, c := range e.columns {
 		value, ok := t.number(strings.TrimSpace(row[t.used[i]]), c)
 		if c.add(at, value); !ok {
@@ -178,6 +183,9 @@ func (t *csvTable) add(row []string) error {
 }
 
 func cellsOf(row []string, places []int, between string) string {
+	if len(places) == 1 {
+		return strings.TrimSpace(row[places[0]])
+	}
 	texts := make([]string, len(places))
 	for i, at := range places {
 		texts[i] = strings.TrimSpace(row[at])
@@ -188,7 +196,7 @@ func cellsOf(row []string, places []int, between string) string {
 func (t *csvTable) enrol(nameAndModel [2]string) *csvEngine {
 	e := new(csvEngine)
 	for _, i := range t.used {
-		c := nameColumn(t.headings[i])
+		c := t.column(i)
 		if model := nameAndModel[1]; model != "" && c.Label("model_name") == "" {
 			c.Labels = append(c.Labels, page.Label{Name: "model_name", Value: model})
 			slices.SortFunc(c.Labels, func(a, b page.Label) int { return strings.Compare(a.Name, b.Name) })
@@ -207,7 +215,7 @@ func (t *csvTable) timeOf(all, first string) (time.Time, error) {
 			return t.Modified.Add(page.DurationOf(seconds)), nil
 		}
 	}
-	s, err := stamp.Find(all, t.latest)
+	s, err := t.clock.Read(all, t.latest)
 	switch {
 	case errors.Is(err, stamp.ErrAmbiguous):
 		return s.Time, err
@@ -226,6 +234,9 @@ var (
 
 // number is NaN for an empty cell. A semicolon between cells marks a locale with decimal commas.
 func (t *csvTable) number(text string, c *column) (value float64, ok bool) {
+	if value, err := strconv.ParseFloat(text, 64); err == nil && (t.comma != ';' || !strings.Contains(text, ".")) {
+		return value, true
+	}
 	if slices.Contains([]string{"", "-", "null", "undefined", "none", "na", "n/a"}, strings.ToLower(text)) {
 		return math.NaN(), true
 	}

@@ -30,7 +30,7 @@ var meanings = []meaning{
 	{"prompt_tokens_total", false, "prompt_tokens_total prompt_tokens"},
 	{"generation_tokens_total", false, "generation_tokens_total generation_tokens gen_tokens gen_tokens_total output_tokens_total"},
 	{"prompt_tokens_total", true, "prompt_tokens_per_s prompt_tokens_sec prompt_tokens_s prompt_throughput avg_prompt_throughput_toks_per_s"},
-	{"generation_tokens_total", true, "output_tokens_per_s generation_tokens_per_s generation_tokens_sec generation_tokens_s generation_throughput gen_throughput avg_generation_throughput_toks_per_s"},
+	{"generation_tokens_total", true, "output_tokens_per_s generation_tokens_per_s generation_tokens_sec generation_tokens_s generation_throughput token_generation_throughput_tokens_s gen_throughput avg_generation_throughput_toks_per_s"},
 	{"request_success_total", false, "finished_total"},
 	{"num_preemptions_total", false, "preemptions_total preemptions num_preemptions"},
 }
@@ -81,7 +81,22 @@ func nameColumn(heading string) *column {
 		}
 		heading = heading[:open] + heading[end+1:]
 	}
+	if name, part, found := strings.Cut(heading, "|"); found && dialect.Owner([]byte(name)) != "" {
+		heading, labels["part"] = name, part
+	}
 	return newColumn(cmp.Or(strings.TrimSpace(heading), labels["__name__"]), labels)
+}
+
+// exportName is what Grafana calls a panel's export.
+var exportName = regexp.MustCompile(`([^/]+)-data-(?:as-\w+-)?\d{4}[^/]*$`)
+
+// byTitle is for a panel whose legends name only the engines, so that its title must say what they hold.
+func byTitle(file, heading string) *column {
+	m := exportName.FindStringSubmatch(file)
+	if m == nil || strings.Contains(heading, " ") || !strings.ContainsAny(heading, ":.-") {
+		return nil
+	}
+	return newColumn(m[1], map[string]string{"instance": heading})
 }
 
 func newColumn(name string, labels map[string]string) *column {
@@ -101,6 +116,9 @@ func newColumn(name string, labels map[string]string) *column {
 	// With no other series of V0's, its gauge would say that nothing has finished.
 	if name == "vllm:"+swapped {
 		name, labels["state"] = waiting, "swapped"
+	}
+	if owner := dialect.Owner([]byte(name)); slices.Contains([]string{"envoy", "haproxy", "nginx", "litellm", "bifrost", "smg", "epp", "dcgm"}, owner) {
+		c.gateway = owner
 	}
 	c.Name, c.target = name, redact.URL(cmp.Or(labels["pod"], labels["instance"]))
 	for _, label := range slices.Sorted(maps.Keys(labels)) {

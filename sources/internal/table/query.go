@@ -35,11 +35,10 @@ func readQueryResult(content *bufio.Reader, f File) (columns []*column, unknown 
 			unknown = append(unknown, name)
 			return
 		}
-		values := series.Get("values")
-		c.points = make([]point, 0, strings.Count(values.Raw, "["))
-		for _, pair := range values.ForEach {
-			seconds := pair.Get("0").Num
-			value, err := strconv.ParseFloat(pair.Get("1").String(), 64)
+		for _, pair := range series.Get("values").ForEach {
+			when, what, _ := strings.Cut(pair.Raw, ",")
+			seconds, _ := strconv.ParseFloat(strings.Trim(when, "[ \t\r\n"), 64)
+			value, err := strconv.ParseFloat(strings.Trim(what, "]\" \t\r\n"), 64)
 			if at := time.UnixMilli(int64(math.Round(seconds * 1e3))); err == nil && seconds > 0 && stamp.Plausible(at) {
 				c.add(at, value)
 			}

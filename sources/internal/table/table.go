@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -29,7 +30,13 @@ type File struct {
 	Modified time.Time
 	Mapped   map[string]string // what the user said that a heading means
 	Warn     func(string)
+	Size     int64 // on disk; zero if unknown
 }
+
+// Largest is the bytes of one table. A week of a fleet's main series is a fifth of that.
+const Largest = 512 << 20
+
+var errTooLarge = fmt.Errorf("a table may have at most %d MB; export fewer series, a longer step or a shorter span", Largest>>20)
 
 // Matches reports whether the start of a file is a table.
 func Matches(head []byte) bool {
@@ -43,8 +50,14 @@ func (s *Set) Add(content *bufio.Reader, f File) error {
 	if head, _ := content.Peek(content.Size()); isQueryResult.Match(head) {
 		read = readQueryResult
 	}
-	columns, unknown, err := read(content, f)
-	if err != nil {
+	if f.Size > Largest {
+		return errTooLarge
+	}
+	limited := &io.LimitedReader{R: content, N: Largest + 1}
+	columns, unknown, err := read(bufio.NewReaderSize(limited, content.Size()), f)
+	if limited.N == 0 {
+		return errTooLarge
+	} else if err != nil {
 		return err
 	}
 	if len(unknown) > 0 {
@@ -59,7 +72,7 @@ func (s *Set) Add(content *bufio.Reader, f File) error {
 		}
 		f.Warn(text)
 	}
-	if columns = slices.DeleteFunc(columns, func(c *column) bool { return len(c.points) == 0 }); len(columns) == 0 {
+	if columns = slices.DeleteFunc(columns, func(c *column) bool { return c.count == 0 }); len(columns) == 0 {
 		return errors.New("it is a table, but no row has a time and a number")
 	}
 	if err := checkTimes(columns, f.Warn); err != nil {
@@ -73,8 +86,8 @@ func (s *Set) Add(content *bufio.Reader, f File) error {
 func checkTimes(columns []*column, warn func(string)) error {
 	most, many, oneEngine := 0, false, false
 	for _, c := range columns {
-		count, one := c.clashes()
-		most, many, oneEngine = max(most, count), many || count > max(2, len(c.points)/100), oneEngine || one
+		count, one := c.sort()
+		most, many, oneEngine = max(most, count), many || count > max(2, (c.count+count)/100), oneEngine || one
 	}
 	switch text := fmt.Sprintf("%d rows have the time of another, and other numbers", most); {
 	case many && !oneEngine:
@@ -96,7 +109,7 @@ func (s *Set) join(columns []*column, file string) {
 	}
 	copies, unnamed := map[key]int{}, s.unnamed
 	for _, c := range columns {
-		if c.sort(); c.target == "" {
+		if c.target == "" {
 			if twin := s.find(s.unnamed, c); twin != nil && twin.isRate == c.isRate && c.contradicts(twin) {
 				unnamed = file
 			}
@@ -104,13 +117,18 @@ func (s *Set) join(columns []*column, file string) {
 	}
 	for _, c := range columns {
 		k := key{cmp.Or(c.target, unnamed), c.Hash()}
+		if c.gateway != "" && c.target == "" { // a page is one product's
+			k.target = c.gateway
+		}
 		if copies[k]++; copies[k] > 1 {
 			k.target += "-" + strconv.Itoa(copies[k])
 		}
 		if twin := s.find(k.target, c); twin == nil {
 			s.targets[k.target] = append(s.targets[k.target], c)
 		} else if twin.isRate == c.isRate {
-			twin.points = append(twin.points, c.points...)
+			for more := c.cursor(); more.next(); {
+				twin.packing.add(more.now)
+			}
 			twin.sort()
 		}
 	}
@@ -134,7 +152,8 @@ type sheet struct {
 	columns []*column
 	merge   page.Merge
 	layout  *page.Layout
-	times   []point // that are still to be passed on
+	cursors []cursor // one for each column
+	times   cursor   // at the next to be passed on
 }
 
 // Emit passes on a fetch for each target at each time at which it has a queue or a batch. It can be called once.
@@ -148,12 +167,13 @@ func (s *Set) Emit(emit func(page.Fetch) error) error {
 	}
 	var due []*sheet // by the time of their next rows
 	enqueue := func(s *sheet) {
-		at, _ := slices.BinarySearchFunc(due, s.times[0].at+1, func(other *sheet, at time.Duration) int { return cmp.Compare(other.times[0].at, at) })
+		at, _ := slices.BinarySearchFunc(due, s.times.at+1, func(other *sheet, at time.Duration) int { return cmp.Compare(other.times.at, at) })
 		due = slices.Insert(due, at, s)
 	}
 	for _, target := range slices.Sorted(maps.Keys(s.targets)) {
 		if sheet := newSheet(target, s.targets[target]); dialect.Read(sheet.fetch(0)).Product != "" {
-			sheet.times = sheet.pacemaker().points
+			sheet.times = sheet.pacemaker().cursor()
+			sheet.times.next()
 			enqueue(sheet)
 		}
 	}
@@ -162,10 +182,10 @@ func (s *Set) Emit(emit func(page.Fetch) error) error {
 	}
 	for len(due) > 0 {
 		next := due[0]
-		if err := emit(next.fetch(next.times[0].at)); err != nil {
+		if err := emit(next.fetch(next.times.at)); err != nil {
 			return err
 		}
-		if due, next.times = due[1:], next.times[1:]; len(next.times) > 0 {
+		if due = slices.Delete(due, 0, 1); next.times.next() {
 			enqueue(next)
 		}
 	}
@@ -177,20 +197,22 @@ func newSheet(target string, columns []*column) *sheet {
 		columns = slices.DeleteFunc(columns, (*column).isSwapped)
 	}
 	merger := page.NewMerger(len(columns))
-	for _, c := range columns {
+	cursors := make([]cursor, len(columns))
+	for i, c := range columns {
 		c.settle()
+		cursors[i] = c.cursor()
 		merger.Add(c.Hash(), page.WithoutPersonalLabels(c.Series))
 	}
-	return &sheet{target: target, columns: columns, merge: merger.Merge, layout: page.NewLayout(merger.Series)}
+	return &sheet{target: target, columns: columns, cursors: cursors, merge: merger.Merge, layout: page.NewLayout(merger.Series)}
 }
 
 // pacemaker is the column whose times the fetches take.
 func (s *sheet) pacemaker() *column {
 	weight := func(c *column) int {
 		if c.countsRequests() {
-			return len(c.points) << 20
+			return c.count << 20
 		}
-		return len(c.points)
+		return c.count
 	}
 	return slices.MaxFunc(s.columns, func(a, b *column) int { return cmp.Compare(weight(a), weight(b)) })
 }
@@ -198,7 +220,7 @@ func (s *sheet) pacemaker() *column {
 func (s *sheet) fetch(at time.Duration) page.Fetch {
 	values := make([]float64, len(s.columns))
 	for i, c := range s.columns {
-		values[i] = c.at(at)
+		values[i] = s.cursors[i].valueAt(at, c.usualStep)
 	}
 	return page.Fetch{Target: s.target, Time: time.Unix(0, int64(at)).UTC(), Layout: s.layout, Values: s.merge.Apply(values)}
 }

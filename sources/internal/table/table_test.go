@@ -2,7 +2,12 @@ package table
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +27,7 @@ func outline(texts ...string) string {
 		if !Matches([]byte(text)) {
 			return "no table"
 		}
-		f := File{fmt.Sprint("f", i), noon, map[string]string{"Backlog": "waiting", "f1": "output_tokens_per_s"}, func(w string) {
+		f := File{Name: fmt.Sprint("f", i), Modified: noon, Mapped: map[string]string{"Backlog": "waiting", "f1": "output_tokens_per_s"}, Warn: func(w string) {
 			if !strings.Contains(w, "no zone") || strings.Contains(text, "Zoneless") {
 				warnings = append(warnings, w)
 			}
@@ -100,7 +105,7 @@ func TestJoinsAndRefusals(t *testing.T) {
 func TestAZoneInTheCellsOrTheHeadingIsUsed(t *testing.T) {
 	for _, text := range []string{"time_utc,running\n2026-12-25 12:00:00,1\n", "time,running\n2026-12-25 13:00:00 CET,1\n", "time,running\n2026-12-25T07:00:00-05:00,1\n"} {
 		columns, _, err := readCSV(bufio.NewReader(strings.NewReader(text)), File{Modified: noon.In(time.FixedZone("", 3600)), Warn: func(w string) { t.Error(w) }})
-		if err != nil || columns[0].points[0].at != time.Duration(noon.UnixNano()) {
+		if err != nil || columns[0].unpack()[0].at != time.Duration(noon.UnixNano()) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
@@ -109,4 +114,77 @@ func TestAZoneInTheCellsOrTheHeadingIsUsed(t *testing.T) {
 func FuzzTables(f *testing.F) {
 	f.Add("Time;running;kv;gen_throughput\n12:00:00;1;5,5%;1 K\n", answer(`"__name__":"vllm:generation_tokens_total"`, `[1798200000,"3"]`))
 	f.Fuzz(func(_ *testing.T, a, b string) { outline(a, b) })
+}
+
+func TestPointsComeBackAsTheyWent(t *testing.T) {
+	random, points := rand.New(rand.NewPCG(1, 1)), []point(nil)
+	for range 1000 {
+		value := []float64{random.Float64(), -0.125, float64(random.Int64()), float64(random.IntN(99)), 0.1234}[random.IntN(5)]
+		points = append(points, point{time.Duration(random.Int64N(4e18)), value})
+	}
+	if packed := pack(points); !slices.Equal(packed.unpack(), points) {
+		t.Error("they differ")
+	}
+}
+
+func TestATableThatIsTooLargeIsRefusedUnread(t *testing.T) {
+	content := bufio.NewReader(strings.NewReader("time,running\n12:00:00,1\n"))
+	if err := new(Set).Add(content, File{Size: Largest + 1}); !errors.Is(err, errTooLarge) {
+		t.Error(err)
+	}
+}
+
+func TestWhatOtherProductsExport(t *testing.T) {
+	for name, test := range map[string]struct{ text, want string }{
+		"bench.csv": {"time,inference_extension_flow_control_queue_size|a,inference_extension_flow_control_queue_size|b,running\n12:00:00,40,2,8\n", "bench.csv vLLM 8, epp llm-d 42"},
+		"Num Running Requests-data-2026-12-31 07_10_00.csv": {"Time,10.1.0.9:30000\n12:00:00,32\n", "10.1.0.9:30000 vLLM 32"},
+	} {
+		var set Set
+		var got []string
+		err := errors.Join(set.Add(bufio.NewReader(strings.NewReader(test.text)), File{Name: name, Modified: noon, Warn: func(string) {}}), set.Emit(func(f page.Fetch) error {
+			r := dialect.Read(f)
+			count := r.Gauges()[metrics.Running]
+			for _, route := range r.Routes {
+				count = route.Values[metrics.Waiting]
+			}
+			got = append(got, fmt.Sprint(r.Target, " ", r.Product, " ", count))
+			return nil
+		}))
+		if err != nil || strings.Join(got, ", ") != test.want {
+			t.Errorf("%s: %v, %v", name, got, err)
+		}
+	}
+}
+
+// BenchmarkRead also reports the memory that a table holds, as a multiple of its text.
+func BenchmarkRead(b *testing.B) {
+	for _, rows := range []int{30_000, 300_000} {
+		csv, answer := []byte("time,running,waiting,kv_usage,generation_tokens_total\n"), []byte(`{"data":{"resultType":"matrix","result":[`)
+		for i := range rows {
+			csv = fmt.Appendf(csv, "%s,%d,0,0.%03d,%d\n", noon.Add(time.Duration(i)*time.Second).Format(time.DateTime), i%13, i%997, 251*i)
+			if i%10_000 == 0 {
+				answer = fmt.Appendf(answer, `{"metric":{"__name__":"vllm:num_requests_running","pod":"p%d"},"values":[[%d,"0"]`, i, noon.Unix()-1)
+			}
+			if answer = fmt.Appendf(answer, `,[%d,"%d"]`, noon.Unix()+int64(i%10_000), i%13); i%10_000 == 9999 {
+				answer = append(answer, "]},"...)
+			}
+		}
+		for name, text := range map[string][]byte{"csv": csv, "query_range": append(answer[:len(answer)-1], "]}}"...)} {
+			b.Run(fmt.Sprint(name, "/", rows), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					var set Set
+					err := set.Add(bufio.NewReaderSize(bytes.NewReader(text), 64<<10), File{Modified: noon, Warn: func(string) {}})
+					held := 0
+					for _, c := range slices.Concat(slices.Collect(maps.Values(set.targets))...) {
+						held += cap(c.bytes)
+					}
+					if err := errors.Join(err, set.Emit(func(page.Fetch) error { return nil })); err != nil {
+						b.Fatal(err)
+					}
+					b.ReportMetric(float64(held)/float64(len(text)), "held/text")
+				}
+			})
+		}
+	}
 }

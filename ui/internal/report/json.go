@@ -58,6 +58,7 @@ func storyObject(story *recipes.Story) object {
 		}),
 		"notes":     mapped(story.Notes, func(n recipes.Note) object { return object{"time": instant(n.Time), "text": text(n.Text)} }),
 		"gaps":      mapped(story.Gaps, func(gap recipes.Span) object { return spanning(gap, object{}) }),
+		"warnings":  mapped(story.Warnings, func(warning string) text { return text(warning) }),
 		"not_shown": texts(t.blindSpots()),
 		"omitted":   object{"incidents": story.OmittedIncidents, "notes": story.OmittedNotes, "gaps": story.OmittedGaps},
 	})

@@ -232,10 +232,11 @@ func (t *teller) blindSpots() (spots []string) {
 		}
 	}
 	for _, source := range t.Sources {
-		if source.Problem.Kind != "" {
+		if source.Problem.Kind != "" && !source.Problem.Told() {
 			spots = append(spots, fmt.Sprintf("%s could not be read for %s (%s).", source.Target, format.Duration(source.Failing), source.Problem.Detail))
 		}
 	}
+	spots = append(spots, t.Warnings...)
 	for _, gap := range t.Gaps {
 		spots = append(spots, fmt.Sprintf("Nothing was sampled from %s to %s (%s).", t.clock(gap.From), t.clock(gap.To), format.Duration(gap.Length())))
 	}
