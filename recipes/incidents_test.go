@@ -211,7 +211,7 @@ func slowed(readings []metrics.Reading, factor float64) []metrics.Reading {
 // TestIncidents holds every recording against its expectations, as recorded
 // and ten times slower. With -v it also lists the stretch rows that are missed.
 func TestIncidents(t *testing.T) {
-	for _, folder := range []string{incidents, incidents + "/other-scales", incidents + "/traffic", incidents + "/h200", incidents + "/lookalikes", incidents + "/workloads"} {
+	for _, folder := range []string{incidents, incidents + "/other-scales", incidents + "/traffic", incidents + "/h200", incidents + "/lookalikes", incidents + "/workloads", incidents + "/newest"} {
 		byIncident := map[string][]expectation{}
 		for _, row := range readTable(t, filepath.Join(folder, "expect.tsv"), '\t') {
 			name := row["incident"]

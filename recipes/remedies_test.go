@@ -34,6 +34,7 @@ func TestARemedyIsFollowedToItsUndo(t *testing.T) {
 			{95, "hurts chat; refuse the resends of evals", "evals.[1-9].abort.abort_percent=100'"},
 			{125, "hurts chat; undo: cap it at 16", "max_requests='"},
 		},
+		"../testdata/remedies/gpu-loop-remedy.storm": {{68, "refuse all resends", "refuse.resends=100'"}, {72, "wait", ""}, {85, "working", ""}},
 		// In these no switch is on record, and refusals show the cap.
 		"../cmd/stormtop/demo.storm":                              {{130, "cap it at", "use_retry=0'"}, {140, "wait", ""}, {168, "working", ""}, {185, "safe to undo", ""}},
 		incidents + "/other-scales/remedied-leaky-loop.jsonl.zst": {{170, "wait", ""}, {280, "wait", ""}, {305, "working", ""}},

@@ -6,14 +6,16 @@ import (
 
 	"stormtop/internal/stats"
 	"stormtop/metrics"
+	"stormtop/recipes/words"
 )
 
 // doubts are the signs that a pool with no incident may still have had one.
 // They matter for logs, tables and a few pages, which show less than scrapes do.
 type doubts struct {
-	samples           int
-	full, silent      bool
-	quickest, slowest float64 // seconds a token, by Little's law on the batch
+	samples              int
+	full, silent, served bool
+	ended                string  // how an engine was in the last sample, if that leaves it open
+	quickest, slowest    float64 // seconds a token, by Little's law on the batch
 }
 
 const (
@@ -23,10 +25,18 @@ const (
 	timedBatch, crowdedBatch, muchSlower = 5, 30, 2
 )
 
-func (d *doubts) add(pool *metrics.Pool, verdict string) {
+func (d *doubts) add(v words.View, verdict string) {
+	pool := v.Pool
 	d.samples++
 	d.full = d.full || verdict == "saturated"
 	d.silent = slices.ContainsFunc(pool.Engines, func(e metrics.Engine) bool { return e.Silence.For > 0 && !e.Silence.Stalled() })
+	d.ended = ""
+	for _, e := range pool.Engines {
+		if p := v.Source(e.Target).Problem; p.Kind == metrics.Starting || p.Kind == metrics.Unreadable || p.Kind == metrics.Stopped && !d.served {
+			d.ended = e.Name + ": " + p.Detail + "."
+		}
+	}
+	d.served = d.served || metrics.Known(pool.Signals[metrics.BatchSize])
 	batch := pool.Signals[metrics.BatchSize]
 	if each := stats.Ratio(batch, pool.Signals[metrics.OutputTokenRate]); each > 0 && batch >= timedBatch {
 		if d.quickest == 0 || each < d.quickest {
@@ -41,6 +51,8 @@ func (d *doubts) add(pool *metrics.Pool, verdict string) {
 func (d *doubts) first(mean *metrics.Signals) string {
 	unseen := !metrics.Known(mean[metrics.AbandonRate])
 	switch {
+	case d.ended != "":
+		return "At the end, nothing shows that it served. " + d.ended
 	case d.full && d.samples < samplesForATrend:
 		return "Requests were waiting, and so few samples cannot show whether that was harmless."
 	case d.full && unseen:

@@ -53,7 +53,7 @@ func (p *poolNarrator) add(s *Snapshot, pool *metrics.Pool, step time.Duration) 
 	p.last, p.latest = storySample{Moment{s.Time, pool.Signals}, pool.Window, s.Interval, chartPoints(len(s.Pools))}, v
 	p.mean.add(&p.last)
 	p.chart.add(&p.last)
-	p.doubts.add(pool, verdict)
+	p.doubts.add(v, verdict)
 	if planned := &p.story.planned; pool.Profile != nil && (planned.View == nil || pool.Profile != planned.Profile && (planned.Aftermath || !v.Aftermath && !v.Incident.Open())) {
 		*planned = v
 	}

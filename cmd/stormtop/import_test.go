@@ -34,7 +34,7 @@ func findingsByRound(t *testing.T, path string) (rounds []string) {
 func TestImportGivesTheFindingsOfTheScrapeLog(t *testing.T) {
 	needPrometheus(t)
 	t.Parallel()
-	expected := map[string]string{"loop-envoy-timeout": "metastable-loop", "restart": "down"}
+	expected := map[string]string{"loop-envoy-timeout": "metastable-loop", "restart": "down", "workloads/gpu-agents-remedy": "cache-collapse"}
 	incidents := map[string][]loggedScrape{}
 	for name := range expected {
 		incidents[name] = loggedScrapes(t, name)

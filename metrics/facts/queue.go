@@ -119,6 +119,7 @@ func (p *pool) findTrend() {
 		calling := !stats.Known(since[ledger.Offered]) || stats.Count(since.Count(ledger.Offered)).Exceeds(stats.Exactly(stats.Or(b.Calm.Rate(ledger.Arrived), 0)*since[ledger.Seconds]))
 		q.settled = since[ledger.Seconds] >= sc.Window || since[ledger.Seconds] >= sc.Half() && calling
 		grows, flat = false, flat || calling && q.settled && !falls
+		q.settled = q.settled && (!falls || stats.Known(since[ledger.Offered]))
 	} else if b.Learnt() { // a queue that we saw build needs no more watching
 		q.settled = true
 	}

@@ -19,6 +19,7 @@ type Pool struct {
 	prompts, answers forecast.Shape // in calm, since in trouble the survivors are short
 	profile          *forecast.Profile
 	profiledAt       float64
+	first            float64 // the first usable engine's requests a second
 }
 
 // NewPool returns a Pool that has learnt nothing.
@@ -35,6 +36,7 @@ func (p *Pool) Update() {
 	p.Mix.update(b, spreads{Answer: in.Histograms[metrics.OutputSize].Spread(), Prompt: in.Histograms[metrics.PromptSize].Spread()})
 	p.Slots = p.Most((*Engine).Ceiling)
 
+	p.first = p.Usable[0].capacity(&p.Mix, p.Slots).Value
 	total, prefill := stats.Exactly(0), p.books.Side == metrics.PrefillSide
 	if prefill {
 		p.Capacity = p.prefillCapacity()
@@ -78,7 +80,7 @@ func (p *Pool) followServers() {
 // Dearer is how many times as long a call takes with today's mix as it would with another.
 func (p *Pool) Dearer(than Mix) float64 {
 	e := p.Usable[0]
-	return e.capacity(&than, p.Slots).Value / e.capacity(&p.Mix, p.Slots).Value
+	return e.capacity(&than, p.Slots).Value / p.first
 }
 
 // Sum adds up something about the usable engines.

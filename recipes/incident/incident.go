@@ -119,7 +119,9 @@ func (l *Log) mark(v *condition.View) {
 	if v.Queue.Usual && !amiss && v.Signs[metrics.Failing] < stats.Plausible {
 		l.marks = l.marks[:0]
 	}
-	l.marks = slices.DeleteFunc(l.marks, func(m mark) bool { return now.Sub(m.time) > 3*v.Judged })
+	for len(l.marks) > 0 && now.Sub(l.marks[0].time) > 3*v.Judged {
+		l.marks = l.marks[1:]
+	}
 	l.marks = append(l.marks, mark{now, v.Totals, v.Load, v.Held(), tipping(v)})
 }
 

@@ -37,6 +37,7 @@ var down = Entry{
 				"When it is back, let traffic in gradually: its cache is cold and callers' retries have piled up.",
 			},
 		}
+		quote := ""
 		if death := source.Death; death.Fatal() {
 			e.Title, e.Summary, e.Action = "Engine crashed", namesOf(engines)+" crashed.", "read its error, and restart it"
 			e.Evidence, e.Remedies = v.gpuEvidence(), []string{"Read its log from that error upward, and dmesg for an out-of-memory kill or an Xid error.", e.Remedies[2]}
@@ -44,11 +45,9 @@ var down = Entry{
 				e.Title, e.Summary, e.Action = "Engine failed to start", namesOf(engines)+" failed to start.", "mend what its error says, and start it again"
 				e.Remedies = []string{"Read its log from that error upward. Unless the cause was passing, it will fail the same way again."}
 			}
-			e.Summary = say.Join(e.Summary, say.Sentence("Its log says: %s", death.Detail))
+			quote = say.Sentence("Its log says: %s", death.Detail)
 		}
-		if source.Deaths > 1 {
-			e.Summary = say.Join(e.Summary, fmt.Sprintf("It has gone down %d times in a row.", source.Deaths))
-		}
+		e.Summary = say.Join(e.Summary, say.If(source.Deaths > 1, fmt.Sprintf("It has gone down %d times in a row.", source.Deaths)), quote)
 		if source.Deaths > 2 {
 			e.Title = "Engine keeps restarting"
 		}

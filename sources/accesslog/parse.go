@@ -64,7 +64,7 @@ func (p *Parser) Parse(text string) (Line, bool) {
 	if len(text) > follow.LongestLine {
 		return Line{}, false
 	}
-	if strings.HasPrefix(text, `{"log":"`) { // Docker's own files
+	if text = strings.ReplaceAll(text, "\u00a0", " "); strings.HasPrefix(text, `{"log":"`) { // Docker's own files
 		text = gjson.Get(text, "time").Str + " " + strings.TrimRight(gjson.Get(text, "log").Str, "\r\n")
 	}
 	if l, ok := p.parseAfter(p.prefix, text); ok {

@@ -39,6 +39,7 @@ func describe(l Line) string {
 	add(true, "%d", l.Status)
 	add(l.Left, "left")
 	add(l.Refused, "refused")
+	add(l.Cut, "cut")
 	add(l.Retry >= 0, "retry=%d", l.Retry)
 	add(l.Timeout > 0, "timeout=%g", l.Timeout)
 	return text
@@ -53,6 +54,14 @@ var examples = []struct {
 	{"Envoy with headers", Options{}, strings.Replace(envoyLine, "10.0.0.7, 10.9.9.9", "-", 1) + " retry=2 timeout=4 peer=::1 attempts=1",
 		"Envoy from=0.25 to=4.25 evals@::1 size=1805 0 left retry=2 timeout=4"},
 	{"Envoy refuses", Options{}, strings.Replace(envoyLine, "0 DC", "429 FI", 1) + " retry=- timeout=-", "Envoy from=0.25 to=4.25 evals@10.0.0.7 size=1805 429 refused"},
+	{"only Envoy's retry overflows", Options{}, strings.Replace(envoyLine, "0 DC", "504 UO,UT", 1), "Envoy from=0.25 to=4.25 evals@10.0.0.7 size=1805 504 cut"},
+	{"a stream is reset", Options{}, strings.Replace(envoyLine, "0 DC", "200 DR", 1), "Envoy from=0.25 to=4.25 evals@10.0.0.7 size=1805 200 left"},
+	{"HAProxy's server breaks off", Options{}, strings.Replace(haproxyLine, "400 0 - - CH", "200 90 - - SD", 1), "HAProxy from=0.25 to=4.25 @10.0.0.7 200 cut"},
+	{"nginx's stream is left unread", Options{}, strings.Replace(nginxLine, "499", "200", 1), "nginx to=4 coarse evals@10.0.0.7 200 left"},
+	{"nginx's stream is left halfway", Options{}, strings.Replace(nginxLine, "499 0", "200 90", 1) + " done= retry=-", "nginx to=4 coarse evals@10.0.0.7 200 left"},
+	{"nginx's max_conns", Options{}, strings.Replace(nginxLine, "499", "502", 1) + " end=1798200004.250 took=0.000 done=OK", "nginx from=4.25 to=4.25 evals@10.0.0.7 502 refused"},
+	{"the SDK gets an answer", Options{}, `2026-12-25 12:00:04,500 - httpx - INFO - HTTP Request: POST http://llm/v1/chat/completions "HTTP/1.1 200 OK"`, "SDK to=4.5 client@ 200 retry=0"},
+	{"the SDK's second try times out", Options{}, `[2026-12-25 12:00:04 - openai._base_client:1070 - INFO] Retrying request to /v1/chat/completions in 0.88 seconds`, "SDK to=4 client@ 0 cut retry=1"},
 	{"quotes in an agent", Options{}, strings.Replace(envoyLine, "evals", `a "b" c`, 1), `Envoy from=0.25 to=4.25 a "b" c@10.0.0.7 size=1805 0 left`},
 	{"an agent that poses as fields", Options{}, strings.Replace(envoyLine, "evals", `a" "b" "c" "d" status=200 start=0 `, 1), "Envoy from=0.25 to=4.25 a@10.0.0.7 size=1805 0 left"},
 	{"a health check", Options{}, strings.Replace(envoyLine, "POST /v1/chat/completions", "GET /health", 1), "Envoy from=0.25 to=4.25 evals@10.0.0.7 path= size=1805 0 left"},

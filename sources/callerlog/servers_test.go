@@ -99,7 +99,7 @@ func TestRealProxies(t *testing.T) {
 					hangUp()
 					<-r.Context().Done()
 				}
-				_, _ = io.WriteString(w, "{}")
+				_, _ = io.WriteString(w, `{"ok":true}`)
 			}))
 			t.Cleanup(engine.Close)
 			dir, url := startProxy(t, c.command, c.config, engine)

@@ -114,3 +114,22 @@ vllm:num_requests_running{model_name="q"} 2
 vllm:num_requests_waiting{model_name="q"} 1
 `, "vLLM; q 2/1/-")
 }
+
+func TestSeveralAPIServersEachCountAStep(t *testing.T) {
+	const page = "vllm:num_requests_running 1\nvllm:iteration_tokens_total_count 90\nhttp_request_size_bytes_count 3\n"
+	wantRoles(t, readingOf(page).Servers[0].Values, roleValues{metrics.Steps: unknown})
+	wantRoles(t, readingOf(page + "process_start_time_seconds 1\n").Servers[0].Values, roleValues{metrics.Steps: 90})
+}
+
+func TestARejectedRequestIsNoFinish(t *testing.T) {
+	wantRoles(t, readingOf(`vllm:num_requests_running 1
+vllm:request_success_total{finished_reason="stop"} 5
+vllm:request_success_total{finished_reason="rejected"} 20
+`).Servers[0].Values, roleValues{metrics.Finishes: 5, metrics.Refusals: 20})
+}
+
+func TestSGLangsSpeculationShowsInItsVerifyCalls(t *testing.T) {
+	const page = "sglang:num_running_reqs 1\nsglang:realtime_tokens_total{mode=\"decode\"} 900\nsglang:realtime_spec_verify_calls_total %d\n"
+	wantRoles(t, readingOf(fmt.Sprintf(page, 300)).Servers[0].Values, roleValues{metrics.AcceptedTokens: 600})
+	wantRoles(t, readingOf(fmt.Sprintf(page, 0)).Servers[0].Values, roleValues{metrics.AcceptedTokens: unknown})
+}

@@ -124,6 +124,8 @@ func (f *savedFile) open() (content *bufio.Reader, release func(), err error) {
 	}
 	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) && !recording.Matches(head) && !isArchive(head) {
 		content = bufio.NewReaderSize(transform.NewReader(content, runes.Map(returnAsNewline)), headSize)
+	} else if arrayOfObjects.Match(head) && !jsonpage.Matches(head) && !table.Matches(head) {
+		content = bufio.NewReaderSize(newArrayLines(content), headSize)
 	}
 	if f.form == unsorted {
 		content = f.sort(content)

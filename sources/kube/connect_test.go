@@ -2,7 +2,9 @@ package kube
 
 import (
 	"context"
+	"encoding/base64"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,5 +54,23 @@ func TestACredentialPluginThatHangsCanBeInterrupted(t *testing.T) {
 	}()
 	if _, err := Open(ctx, "", "llm", ""); ctx.Err() == nil || err == nil {
 		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestAnOIDCTokenIsSent(t *testing.T) {
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp":99999999999}`)) + ".x"
+	sent := make(chan string, 1)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case sent <- r.Header.Get("Authorization"):
+		default:
+		}
+		http.NotFound(w, r)
+	}))
+	defer server.Close()
+	useKubeconfig(t, `{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}], clusters: [{name: c, cluster: {insecure-skip-tls-verify: true, server: "`+server.URL+`"}}], `+
+		`users: [{name: u, user: {auth-provider: {name: oidc, config: {client-id: c, idp-issuer-url: "`+server.URL+`", id-token: `+token+`}}}}]}`)
+	if _, err := Open(t.Context(), "", "llm", ""); len(sent) == 0 || <-sent != "Bearer "+token {
+		t.Errorf("the token was not sent: %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-"""For the stand-in GPU: vLLM 0.36, SGLang 1.0 and LiteLLM 1.115."""
+"""For the stand-in GPU: vLLM 0.36 and SGLang 1.0. The gateway was recorded with LiteLLM 1.115.1."""
 
 from scenario import Scenario as S
 from scenarios import SDK, SURGE, SUSTAINED

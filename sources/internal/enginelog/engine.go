@@ -1,6 +1,7 @@
 package enginelog
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -62,6 +63,9 @@ type engine struct {
 	exact         bool  // its statistics count the requests that finished
 	arrivalsShown bool
 	timeouts      timeouts
+
+	abortedBefore float64      // at the latest statistics
+	abortsAt      [2]time.Time // the first and the last since
 
 	statsAt, sampledAt, decodedAt, fellAt time.Time
 	pace                                  time.Duration // between the latest lines that counted output
@@ -125,6 +129,11 @@ func (e *engine) takeStats(kind event, s *stats, at time.Time) {
 	}
 	waiting := s.waiting + s.swapped + s.aside
 	fell, moved := waiting <= v[dialect.LogWaiting]-tuning.Strays, waiting != v[dialect.LogWaiting]
+	// A client that is killed takes all its calls with it at once, and none of them has failed anyone.
+	if aborts := v[dialect.LogAborted] - e.abortedBefore; s.running+waiting == 0 && aborts >= v[dialect.LogRunning]+v[dialect.LogWaiting] && e.abortsAt[1].Sub(e.abortsAt[0]) <= moment {
+		v[dialect.LogAborted] -= aborts
+	}
+	e.abortedBefore, e.abortsAt = v[dialect.LogAborted], [2]time.Time{}
 	filled := s.kv > v[dialect.LogKV]
 	if fell {
 		e.fellAt = at
@@ -214,6 +223,7 @@ func (e *engine) take(kind event, message []byte, at time.Time, alone bool) {
 		e.add(dialect.LogRefused, 1)
 	case kind == aborted && e.counting >= received:
 		e.add(dialect.LogAborted, 1)
+		e.abortsAt = [2]time.Time{cmp.Or(e.abortsAt[0], at), at}
 		e.add(dialect.LogErrors, e.timeouts.abort(message, at))
 	case kind >= answered && kind >= e.counting:
 		e.counting = kind

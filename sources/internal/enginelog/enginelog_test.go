@@ -74,7 +74,12 @@ func TestWrappers(t *testing.T) {
 		"2026-12-25T20:00:00+0100 gpu1 vllm[41]: " + line:             "log#gpu1/vllm 19:00",
 		"secret words " + line:                                        "log 12:00",
 		fmt.Sprintf(`{"log":%q,"time":"2026-12-25T19:00:00Z"}`, line): "log 19:00",
-		"INFO 12-25 12:00:00 metrics.py:351] " + plain + "Swapped: 1 reqs, Pending: 3 reqs, GPU KV cache usage: 40.0%, CPU KV cache usage: 0.0%.\r\n": "log 12:00",
+		"INFO 12-25 12:00:00 metrics.py:351] " + plain + "Swapped: 1 reqs, Pending: 3 reqs, GPU KV cache usage: 40.0%, CPU KV cache usage: 0.0%.\r\n":                                  "log 12:00",
+		"\rProcessed prompts:  13%|#  | 26/200 [00:18<00:20, 4.50it/s]" + line:                                                                                                         "log 12:00",
+		"[pod/a/b] \rLoading:  13%|#  | 26/200 [00:18<00:20, 4.50it/s]" + line:                                                                                                         "log#a/b 12:00",
+		fmt.Sprintf(`{"asctime": "2026-12-25 19:00:00,782", "levelname": "INFO", "message": %q}`, strings.SplitN(line, "] ", 2)[1]):                                                    "log 19:00",
+		"INFO 12-25 12:00:00 [log_stats.rs:322] Avg prompt tput: 1.0 toks/s, Avg generation tput: 2.0 toks/s, Reqs Running: 3, Waiting: 4, Finished: 0 reqs, GPU KV cache used: 40.0%": "log 12:00",
+		strings.Replace(decode(0, 3, 4), "TP0", "ATTN_CP0 MOE_DP0 TP0 PID41", 1):                                                                                                       "log 12:00",
 		decode(0, 3, 4): "log 12:00",
 		strings.Replace(decode(0, 3, 4), "00 TP0", "00.123 DP1 TP1 EP1", 1) + strings.Replace(decode(0, 9, 9), "TP0", "TP1", 1): "log/1 12:00",
 	} {
@@ -88,7 +93,7 @@ func TestWrappers(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
-	working := every(10, 0, 60, func(s int) string { return v1(s, 100, 5, 0) })
+	working := working(0, 60)
 	decoding := func(running, waiting int) string {
 		return every(2, 0, 60, func(s int) string { return decode(s, running, waiting) })
 	}

@@ -48,7 +48,7 @@ func (h *header) parse(line []byte, near time.Time) bool {
 				h.origin = append(h.origin, pid...)
 				h.owner = len(h.origin)
 			}
-		case inEngine && (last == ']' || last == ':') && bytes.ContainsAny(word, "./") && !isDigit(first):
+		case inEngine && (last == ']' || last == ':') && bytes.ContainsAny(word, "./") && !isDigit(first) && !bytes.Contains(word, []byte("Error")):
 			h.source = word
 		case inEngine, !h.time.IsZero() && isOneOf(word, "Engine", "Avg", "Decode", "Prefill"):
 			h.message = bytes.TrimLeft(line, " \t")

@@ -8,10 +8,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+var noBreakSpace = []byte("\u00a0")
+
 // unwrap gives a line as its engine wrote it, behind any time and name that a wrapper added. It works in place.
 func unwrap(line []byte) []byte {
 	if line = withoutColour(line); len(line) > 0 && line[0] == '{' {
 		line = withoutColour(fromJSON(line))
+	}
+	if bytes.Contains(line, noBreakSpace) { // left by a browser or a chat
+		line = bytes.ReplaceAll(line, noBreakSpace, []byte(" "))
 	}
 	return withoutProgress(line)
 }
@@ -26,7 +31,9 @@ func fromJSON(line []byte) []byte {
 				when = time.UnixMilli(int64(value.Num * 1e3)).UTC().Format(time.RFC3339Nano)
 			}
 		case "levelname", "level", "severity":
-			level = strings.ToUpper(value.Str)
+			if level = strings.ToUpper(value.Str); !isLevel([]byte(level)) {
+				level = "INFO"
+			}
 		case "log", "message", "msg", "line", "textpayload":
 			message = value.Str
 		case "exc_info", "exception":

@@ -71,6 +71,7 @@ type decoder struct {
 	keyframe int64
 	targets  map[string]*decodedTarget
 	layouts  map[uint64]*decodedTarget // declared since the keyframe
+	known    map[string]*page.Layout   // by their tables
 	hints    []byte
 	blocks   int
 	clock    int64     // of the latest record, in Unix nanoseconds
@@ -83,7 +84,6 @@ type decoder struct {
 type decodedTarget struct {
 	name       string
 	id         uint64
-	table      []byte
 	layout     *page.Layout
 	added      *addition // the latest
 	base, last []float64 // base is nil until the layout's first page
@@ -171,14 +171,18 @@ func (d *decoder) declare(record *fields) error {
 	if old != nil && d.layouts[old.id] == old {
 		delete(d.layouts, old.id)
 	}
-	if old != nil && bytes.Equal(old.table, table) {
-		target.table, target.layout = old.table, old.layout // whose dialect is already bound
-	} else {
+	// Replicas and restarts bring the same layouts again, and binding a dialect to one is slow.
+	const mostKnown = 64
+	if target.layout = d.known[string(table)]; target.layout == nil {
 		series, err := unpackSeries(table)
 		if err != nil {
 			return err
 		}
-		target.table, target.layout = bytes.Clone(table), page.NewLayout(series)
+		if d.known == nil || len(d.known) > max(mostKnown, 2*len(d.targets)) {
+			d.known = map[string]*page.Layout{}
+		}
+		target.layout = page.NewLayout(series)
+		d.known[string(table)] = target.layout
 	}
 	d.targets[name], d.layouts[id] = target, target
 	return nil

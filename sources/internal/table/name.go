@@ -81,6 +81,9 @@ func nameColumn(heading string) *column {
 		}
 		heading = heading[:open] + heading[end+1:]
 	}
+	if lower := strings.ToLower(heading); dialect.Owner([]byte(lower)) != "" && dialect.Owner([]byte(heading)) == "" {
+		heading = lower
+	}
 	if name, part, found := strings.Cut(heading, "|"); found && dialect.Owner([]byte(name)) != "" {
 		heading, labels["part"] = name, part
 	}

@@ -137,6 +137,7 @@ func TestATableThatIsTooLargeIsRefusedUnread(t *testing.T) {
 func TestWhatOtherProductsExport(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"bench.csv": {"time,inference_extension_flow_control_queue_size|a,inference_extension_flow_control_queue_size|b,running\n12:00:00,40,2,8\n", "bench.csv vLLM 8, epp llm-d 42"},
+		"upper.csv": {"TIME,INFERENCE_EXTENSION_FLOW_CONTROL_QUEUE_SIZE|A,RUNNING\n12:00:00,40,8\n", "epp llm-d 40, upper.csv vLLM 8"},
 		"Num Running Requests-data-2026-12-31 07_10_00.csv": {"Time,10.1.0.9:30000\n12:00:00,32\n", "10.1.0.9:30000 vLLM 32"},
 	} {
 		var set Set
