@@ -68,3 +68,6 @@ type Peer struct {
 	Process string // if it is on this machine; outside text
 	Own     bool   // our scrapes come from the same address
 }
+
+// LetIn is the attempts a second that were not refused, as a pool's attempts are.
+func (c *Caller) LetIn() float64 { return c.Attempts - stats.Or(c.Refused, 0) }

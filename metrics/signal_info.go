@@ -37,14 +37,14 @@ var signalInfo = [signalCount]SignalInfo{
 	},
 	CallRate: {
 		Key: "calls_per_s", Label: "calls", Unit: PerSecond, Estimate: true, Roles: []Role{Calls, CachedTokens},
-		Formula: "First tries: the proxy's calls, or attempts / executions per call if clients retry too. Unknown in trouble if their retries could not be seen, unless Envoy shows that no attempt has failed.",
+		Formula: "What callers ask for, without retries: the proxy's calls, or attempts / attempts per call if clients retry too. Unknown in trouble if their retries could not be seen, unless Envoy shows that no attempt has failed.",
 	},
 	ArrivalRate: {
-		Key: "arrivals_per_s", Label: "arrivals", Unit: PerSecond, Roles: arrivalRoles,
-		Formula: "Requests let in: the engine's arrival count, or finished + abandoned + change in (waiting + running).",
+		Key: "arrivals_per_s", Label: "attempts", Unit: PerSecond, Roles: arrivalRoles,
+		Formula: "Calls and retries that the engines let in: their arrival count, or finished + gave up + change in (waiting + running).",
 	},
 	StartRate: {
-		Key: "starts_per_s", Label: "starts", Unit: PerSecond, Roles: []Role{Starts},
+		Key: "starts_per_s", Label: "started", Unit: PerSecond, Roles: []Role{Starts},
 		Formula: "Requests that left the queue for the batch.",
 	},
 	FinishRate: {
@@ -52,32 +52,32 @@ var signalInfo = [signalCount]SignalInfo{
 		Formula: "Requests that ran to their end, whether or not anyone still listened.",
 	},
 	AbandonRate: {
-		Key: "abandoned_per_s", Label: "abandoned", Unit: PerSecond, Roles: []Role{Aborts, Responses, FinishedCalls},
+		Key: "abandoned_per_s", Label: "gave up", Unit: PerSecond, Roles: []Role{Aborts, Responses, FinishedCalls},
 		Formula: "The engine's abort count, or n x (HTTP responses - finished calls), since a hang-up counts as 2xx.",
 	},
 	AbandonQueuedRate: {
-		Key: "abandoned_queued_per_s", Label: "abandoned in queue", Unit: PerSecond, Estimate: true, Roles: []Role{Starts, Waiting},
-		Formula: "Arrived - started - change in waiting, at most all that were abandoned.",
+		Key: "abandoned_queued_per_s", Label: "gave up waiting", Unit: PerSecond, Estimate: true, Roles: []Role{Starts, Waiting},
+		Formula: "Attempts - started - change in waiting, at most all that gave up.",
 	},
 	RefusalRate: {
 		Key: "refused_per_s", Label: "refused", Unit: PerSecond, Roles: []Role{Refusals},
 		Formula: "Calls turned away by the engine or the proxy before any queue. A 4xx counts only while requests wait.",
 	},
 	Goodput: {
-		Key: "goodput_per_s", Label: "goodput", Unit: PerSecond, Estimate: true, Roles: []Role{Finishes, Successes},
-		Formula: "Finishes within the callers' timeout / n, at most the proxy's successes. An upper bound without --client-timeout.",
+		Key: "goodput_per_s", Label: "answered", Unit: PerSecond, Estimate: true, Roles: []Role{Finishes, Successes},
+		Formula: "Goodput: finishes within the callers' timeout / n, at most the proxy's successes. An upper bound without --client-timeout.",
 	},
 	FailedShare: {
 		Key: "failed_call_share", Label: "calls failing", Unit: Share, Estimate: true, Roles: []Role{Successes, Failures, Finishes},
-		Formula: "Ended calls that timed out, were refused or failed at the proxy; 1 - goodput / calls if clients are seen to retry. Where calls are unknown, it is a share of attempts.",
+		Formula: "Ended calls that timed out, were refused or failed at the proxy; 1 - answered / calls if clients are seen to retry. Where calls are unknown, it is a share of attempts.",
 	},
 	ExecutionsPerCall: {
-		Key: "executions_per_call", Label: "exec/call", Unit: Ratio, Roles: []Role{Calls, CachedTokens, PromptTokens},
+		Key: "executions_per_call", Label: "attempts/call", Unit: Ratio, Roles: []Role{Calls, CachedTokens, PromptTokens},
 		Uses:    []Distribution{ComputedPromptSize},
-		Formula: "Arrived / (n x the proxy's calls), or 1 / (1 - the share of repeats) by the prefix cache or the hints. Unknown in trouble if clients' retries could not be seen.",
+		Formula: "The execution-to-call ratio: attempts / (n x the proxy's calls), or 1 / (1 - the share of repeats) by the prefix cache or the hints. Unknown in trouble if clients' retries could not be seen.",
 	},
 	AttemptsPerCall: {
-		Key: "proxy_attempts_per_call", Label: "proxy tries/call", Unit: Ratio, Roles: []Role{Attempts, Calls},
+		Key: "proxy_attempts_per_call", Label: "proxy attempts/call", Unit: Ratio, Roles: []Role{Attempts, Calls},
 		Formula: "The proxy's upstream attempts / its calls, whether or not they reached an engine.",
 	},
 	ResentShare: {
@@ -91,7 +91,7 @@ var signalInfo = [signalCount]SignalInfo{
 	},
 	AdmissionGap: {
 		Key: "admission_gap_per_s", Label: "admission gap", Unit: PerSecond, Roles: append([]Role{Starts}, arrivalRoles...),
-		Formula: "Arrived - started: work let in but not prefilled.",
+		Formula: "Attempts - started: work let in but not prefilled.",
 	},
 	AdmissionGapTokens: {
 		Key: "admission_gap_tokens_per_s", Label: "gap in prompt tokens", Unit: PerSecond, Estimate: true, Roles: []Role{AdmittedTokens, PromptTokens},
@@ -99,7 +99,7 @@ var signalInfo = [signalCount]SignalInfo{
 	},
 	LostBeforeEngine: {
 		Key: "lost_before_engine_per_s", Label: "lost before engine", Unit: PerSecond, Roles: append([]Role{Attempts}, arrivalRoles...),
-		Formula: "n x the proxy's attempts - arrived.",
+		Formula: "n x the proxy's attempts - the engines' attempts.",
 	},
 	DiscardedPrefill: {
 		Key: "discarded_prefill_tokens_per_s", Label: "prefill thrown away", Unit: PerSecond, Estimate: true, Roles: []Role{AdmittedTokens, AdmittedCached}, Uses: []Distribution{ComputedPromptSize},
@@ -107,7 +107,7 @@ var signalInfo = [signalCount]SignalInfo{
 	},
 	QueueWait: {
 		Key: "queue_wait_s", Label: "wait", Unit: Seconds, Estimate: true, Roles: arrivalRoles,
-		Formula: "Little's law: mean waiting / rate of leaving the engines' queue, abandoners included.",
+		Formula: "Little's law: mean waiting / rate of leaving the engines' queue, those who gave up included.",
 	},
 	ExpectedQueue: {
 		Key: "expected_waiting", Label: "Little's queue", Unit: Count, Estimate: true, Roles: arrivalRoles, Uses: []Distribution{QueueTime},
@@ -122,12 +122,12 @@ var signalInfo = [signalCount]SignalInfo{
 		Formula: "Mean time in the batch of a complete answer while calm. Windows and holds are multiples of it.",
 	},
 	AnswerLength: {
-		Key: "answer_tokens", Label: "complete answer", Unit: Count, Estimate: true, Uses: []Distribution{OutputSize},
+		Key: "answer_tokens", Label: "answer length", Unit: Count, Estimate: true, Uses: []Distribution{OutputSize},
 		Formula: "Mean tokens in an answer that is not cut short: from calm periods, unless answers have plainly changed.",
 	},
 	CallerTimeout: {
 		Key: "caller_timeout_s", Label: "callers' timeout", Unit: Seconds, Estimate: true, Roles: []Role{Waiting, Running}, Uses: []Distribution{RequestTime},
-		Formula: "--client-timeout, or how long abandoners stayed while many timed out.",
+		Formula: "--client-timeout, or how long those who gave up had stayed, while many timed out.",
 	},
 	Capacity: {
 		Key: "capacity_per_s", Label: "capacity", Unit: PerSecond, Estimate: true, Roles: []Role{Steps, OutputTokens, AdmittedTokens, KVUsage}, Uses: []Distribution{OutputSize, TokenGap},
@@ -142,7 +142,7 @@ var signalInfo = [signalCount]SignalInfo{
 		Formula: "The high end of capacity's 95% range, from the errors of the model and of the mix.",
 	},
 	WastedShare: {
-		Key: "wasted_token_share", Label: "waste", Unit: Share, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize, RequestTime},
+		Key: "wasted_token_share", Label: "wasted tokens", Unit: Share, Estimate: true, Roles: []Role{OutputTokens}, Uses: []Distribution{OutputSize, RequestTime},
 		Formula: "Share of generated tokens that reach nobody: abandoned, late or duplicate answers.",
 	},
 	LateShare: {
@@ -178,7 +178,7 @@ var signalInfo = [signalCount]SignalInfo{
 		Formula: "Share of the KV cache in use x its size.",
 	},
 	CacheHitShare: {
-		Key: "cache_hit_share", Label: "cache hit", Unit: Share, Roles: []Role{CachedTokens, PromptTokens},
+		Key: "cache_hit_share", Label: "cache hits", Unit: Share, Roles: []Role{CachedTokens, PromptTokens},
 		Formula: "Cached / admitted prompt tokens.",
 	},
 	PreemptionRate: {

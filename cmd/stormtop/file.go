@@ -29,7 +29,8 @@ type fileFlags struct {
 	window   window // the span in the input that is being read, from its first fetch on
 	columns  map[string]string
 	warnings []string
-	warn     func(string) // told of damage that was skipped; standard error if nil
+	warn     func(string)            // told of damage that was skipped; standard error if nil
+	earlier  func(*recipes.Snapshot) // given those before the span; may be nil
 }
 
 func (f *fileFlags) register(cmd *cobra.Command) { f.hints.register(cmd) }
@@ -65,6 +66,9 @@ func (f *fileFlags) each(ctx context.Context, paths []string, progress func(done
 		last = s.Time
 		switch {
 		case s.Time.Before(w.from):
+			if f.earlier != nil {
+				f.earlier(s)
+			}
 			return nil
 		case !w.to.IsZero() && s.Time.After(w.to):
 			return errSpanEnded

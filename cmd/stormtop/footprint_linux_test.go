@@ -74,7 +74,7 @@ func BenchmarkFootprint(b *testing.B) {
 // comes just after a frame, which is the worst moment.
 func slowestKey(screen *terminal) (slowest time.Duration) {
 	for range 5 {
-		for _, step := range [][2]string{{"?", "switch screens"}, {"5", "No GPU"}} {
+		for _, step := range [][2]string{{"?", "switch screens"}, {"3", "No GPU"}} {
 			began := time.Now()
 			screen.press(step[0])
 			screen.expect(step[1])

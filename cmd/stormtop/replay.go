@@ -57,7 +57,7 @@ func replay(ctx context.Context, file *fileFlags, paths []string, options ui.Das
 	if err != nil {
 		return err
 	}
-	file.warn = dashboard.Warn
+	file.warn, file.earlier = dashboard.Warn, dashboard.Precede
 	return dashboard.Run(ctx, func(ctx context.Context) error {
 		return file.each(ctx, paths, dashboard.Progress, dashboard.Add)
 	})

@@ -15,7 +15,7 @@ import (
 func (k *Keeper) bindRoutes() {
 	var facing []*Pool
 	for _, p := range k.Pools {
-		if p.Front.Routes = p.Front.Routes[:0]; p.FacesCallers() {
+		if p.Front.Routes, p.Front.unread = p.Front.Routes[:0], nil; p.FacesCallers() {
 			facing = append(facing, p)
 		}
 	}
@@ -35,6 +35,8 @@ func (k *Keeper) bindRoutes() {
 		for _, r := range s.Routes {
 			if r.Pool != nil && r.usable() {
 				r.Pool.Front.admit(r)
+			} else if r.Pool != nil {
+				r.Pool.Front.unread = append(r.Pool.Front.unread, r)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package books
 
 import (
 	"math"
+	"slices"
 
 	"stormtop/internal/stats"
 	"stormtop/internal/tuning"
@@ -12,6 +13,7 @@ import (
 // A Front is the routes that lead to one pool: one route on each replica of a proxy.
 type Front struct {
 	Routes     []*Route
+	unread     []*Route // whose pages fail
 	Mismatch   metrics.Mismatch
 	mismatchAt float64
 	matched    bool // calls and arrivals have been seen to agree
@@ -26,6 +28,9 @@ func (f *Front) Product() string {
 	}
 	return f.Routes[0].Source.Product
 }
+
+// Dead reports whether a proxy in front has died, so that nothing counts its callers.
+func (f *Front) Dead() bool { return slices.ContainsFunc(f.unread, (*Route).dead) }
 
 // Covers reports whether the proxy's counts can be set against the pool's.
 func (f *Front) Covers() bool { return len(f.Routes) > 0 && f.Mismatch == 0 }

@@ -46,7 +46,9 @@ func (p *pool) count(out *metrics.Pool, now time.Time) metrics.Totals {
 	} else if p.shows(metrics.TimingOut) && !p.Books.Mixed { // all but the finishers' own
 		wasted = stats.Or(tokens-e[ledger.OutputSize]*(1-stats.Or(out.Signals[metrics.LateShare], 0)), wasted)
 	}
-	t.WastedTokens.Add(wasted, seconds)
+	if t.WastedTokens.Add(wasted, seconds); p.Front.Dead() {
+		return t.Totals
+	}
 
 	refused := e.Any(ledger.Refusals) + x.Any(ledger.Refusals)
 	attempts := e[ledger.Offered]/n + refused

@@ -105,7 +105,7 @@ func (c *Course) Judge(v, other *View) []Finding {
 	switch rival, now := v.Load.Heaviest(v.Loop || v.Has[metrics.Evicting]), v.Load[c.cause]; {
 	case v.State <= Calm && len(found) == 0:
 		c.cause = 0
-	case rival == 0 || v.Aftermath && !v.Behind() && v.State < Stalled:
+	case rival == 0 || v.Coping == Failing && !v.Overloaded && !v.Has[metrics.Refusing] && v.State < Stalled || v.Aftermath && !v.Behind() && v.State < Stalled:
 	case v.Loop || v.Has[metrics.Evicting] || !now.Raised() && (!v.Storm || !c.cause.FeedsBack()) || v.Load[rival].Weight > now.Weight*max(v.Load[rival].Noise, now.Noise):
 		c.cause = rival
 	}

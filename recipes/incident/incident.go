@@ -179,7 +179,9 @@ func (l *Log) follow(in Incident, v *condition.View, found []condition.Finding, 
 		return &in
 	}
 	in.End, in.Closing, in.Ending, in.Relief, in.Loop = v.Node.Time, v.Totals, Ongoing, nil, v.SustainsItself()
-	if condition.Compare(lead, in.Main) < 0 || lead.Severity == in.Main.Severity && slices.ContainsFunc(found, func(f condition.Finding) bool { return f.ID == in.Main.ID }) {
+	// Restarting the proxy is a common remedy for load, so its death takes over only if it lasts.
+	brief := lead.ID == "down" && !v.Any(condition.IsDown) && in.Cause != 0 && lead.Severity == in.Main.Severity && v.Node.Time.Sub(lead.Since) < time.Minute
+	if condition.Compare(lead, in.Main) < 0 && !brief || lead.Severity == in.Main.Severity && slices.ContainsFunc(found, func(f condition.Finding) bool { return f.ID == in.Main.ID }) {
 		in.Main, in.Cause = lead, v.Cause
 		if len(lead.Engines) == 1 && len(v.Engines) > 1 {
 			in.Culprit = lead.Engines[0]

@@ -182,7 +182,7 @@ func (a Advisor) pull(levers []lever, caller *metrics.Caller) []Action {
 
 func (a Advisor) describe(l lever, caller *metrics.Caller, limit float64) (action Action) {
 	action.Title = title(l, limit)
-	fits := say.If(a.Retries.Exceeds, "First tries alone are still too many.")
+	fits := say.If(a.Retries.Exceeds, "Even without retries, calls are too many.")
 	switch l.Kind {
 	case metrics.OwnRetriesOff:
 		action.Effect = say.Join("Each call runs once, on every route.", fits)

@@ -36,7 +36,7 @@ func (v View) Blind() []string {
 		gap(metrics.OnlyOneToken, "Every answer is one token long. If these are the prefill engines of a pair, callers wait at its decode engines too: watch those."),
 		gap(metrics.OnlyFrontEnd, "Only the front end is watched, so the workers show as one engine, with no KV cache and no sides. Add their pages."),
 		gap(metrics.NoRoute, "No proxy route is bound, so a proxy's retries, refusals and queue are not counted. Add its address, and --route if it has several."),
-		say.Sentence("The execution-to-call ratio is withheld: %s.", Mismatch(v.Mismatch)),
+		say.Sentence("Attempts per call are withheld: %s.", Mismatch(v.Mismatch)),
 		say.If(v.Node.Hints.ClientTimeout == 0, "An answer that finishes after its caller gave up looks like a success. --client-timeout counts those, and stormtop probe tests whether a cancel gets through."),
 		gap(metrics.NoHangUps, "The engine has no HTTP series, so callers who leave while queued are not counted."),
 		say.If(v.Signals[metrics.AbandonRate] > 0 && v.Aftermath, "Latency percentiles leave out or cut short the callers who gave up."),

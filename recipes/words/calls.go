@@ -112,7 +112,7 @@ var abandonedWork = Entry{
 	explain: func(v View) Explanation {
 		return Explanation{
 			Summary: say.Join(
-				cmp.Or(say.Sentence("%s of requests are abandoned, though the engine has room.", say.Percent(v.abandonedShare())), "Requests were abandoned, though the engine has room."),
+				cmp.Or(say.Sentence("Callers give up on %s of attempts, though the engine has room.", say.Percent(v.abandonedShare())), "Callers gave up, though the engine has room."),
 				say.Sentence("That wastes ~%s of tokens.", say.Percent(v.Signals[metrics.WastedShare]))),
 			Evidence: append(v.flowEvidence(), "Latency percentiles describe only the requests that finished."),
 			Remedies: say.List(say.Join("People press stop. If this is new, look for a timeout shorter than an answer.",

@@ -18,8 +18,8 @@ func (v View) flowEvidence() []string {
 	}
 	return say.List(
 		say.Join(
-			say.Sentence("Over the last %s, requests arrived at %s and finished at %s.", say.Period(v.Window), say.Rate(s[metrics.ArrivalRate]), say.Rate(s[metrics.FinishRate])),
-			say.If(s[metrics.AbandonRate] > 0, say.Sentence("%s were abandoned.", say.Rate(s[metrics.AbandonRate])))),
+			say.Sentence("Over the last %s, attempts came at %s and finished at %s.", say.Period(v.Window), say.Rate(s[metrics.ArrivalRate]), say.Rate(s[metrics.FinishRate])),
+			say.If(s[metrics.AbandonRate] > 0, say.Sentence("Callers gave up on %s.", say.Rate(s[metrics.AbandonRate])))),
 		say.Join(
 			say.Sentence("%s running, %s waiting.", say.Whole(s[metrics.BatchSize]), say.Whole(s[metrics.QueueDepth])),
 			say.If(s[metrics.ProxyQueueDepth] > 0, say.Sentence("%s more wait in %s.", say.Whole(s[metrics.ProxyQueueDepth]), v.Proxy)),
@@ -80,7 +80,7 @@ func (v View) culprit() string {
 	if !c.Resends() && (v.Retries.Source != metrics.LoggedRetries || !metrics.Known(c.Repeats())) {
 		return say.If(v.StillBlamed(), say.Sentence("%s takes ~%s of the GPU with %s of the calls.", v.Who(c.Name), say.Percent(c.Share), say.Percent(c.Attempts/all)))
 	}
-	habits := say.List(say.If(c.Tries > 1, say.Whole(c.Tries)+" tries"), say.Sentence("%s timeout", say.Seconds(c.Timeout)))
+	habits := say.List(say.If(c.Tries > 1, "up to "+say.Whole(c.Tries)+" a call"), say.Sentence("%s timeout", say.Seconds(c.Timeout)))
 	return say.Sentence("%s makes %s of the attempts", v.Who(c.Name), say.Percent(c.Attempts/all)) + say.Sentence(": %s", strings.Join(habits, ", ")) + "."
 }
 

@@ -13,26 +13,28 @@ import (
 
 // causes name each factor as a cause.
 var causes = [...]string{
-	metrics.MoreCalls: "more calls", metrics.MoreTries: "retries", metrics.LongerPrompts: "longer prompts", metrics.FewerHits: "fewer cache hits", metrics.MoreEvictions: "evictions from the cache",
+	metrics.MoreCalls: "more calls", metrics.MoreTries: "retries", metrics.LongerPrompts: "longer prompts", metrics.FewerHits: "fewer cache hits", metrics.MoreEvictions: "evictions",
 	metrics.LongerAnswers: "longer answers", metrics.SlowerSteps: "slower steps", metrics.FewerEngines: "fewer engines",
 }
 
 // Cause names a factor as the cause of an incident. It is empty for none.
 func Cause(f metrics.Factor) string { return causes[f] }
 
+// factors have a label for beside a number, and a name and unit for a sentence.
 var factors = [...]struct {
-	name  string
-	write func(float64) say.Figure
-	unit  string
+	label, name string
+	write       func(float64) say.Figure
+	unit        string
 }{
-	metrics.MoreCalls:     {"calls", say.Rate, ""},
-	metrics.MoreAttempts:  {"calls, counting any retries,", say.Rate, ""},
-	metrics.LongerPrompts: {"the mean prompt", say.Whole, " tokens"},
-	metrics.FewerHits:     {"cache hits", say.Percent, " of prompt tokens"},
-	metrics.LongerAnswers: {"the mean answer", say.Whole, " tokens"},
-	metrics.SlowerSteps:   {"step time", func(v float64) say.Figure { return say.Number(v, "") }, " times the usual"},
-	metrics.FewerEngines:  {"the number of working engines", say.Whole, ""},
-	metrics.FewerRefusals: {"refusals", say.Rate, ""},
+	metrics.MoreCalls:     {"calls", "calls", say.Rate, ""},
+	metrics.MoreAttempts:  {"attempts", "attempts", say.Rate, ""},
+	metrics.MoreTries:     {"attempts/call", "attempts per call", func(v float64) say.Figure { return say.Number(v, "") }, ""},
+	metrics.LongerPrompts: {"prompt length", "the mean prompt", say.Whole, " tokens"},
+	metrics.FewerHits:     {"cache hits", "cache hits", say.Percent, ""},
+	metrics.LongerAnswers: {"answer length", "the mean answer", say.Whole, " tokens"},
+	metrics.SlowerSteps:   {"slowdown", "step time", say.Times, " the usual"},
+	metrics.FewerEngines:  {"working engines", "the number of working engines", say.Whole, ""},
+	metrics.FewerRefusals: {"refused", "refusals", say.Rate, ""},
 }
 
 // Change is a trigger or a relief as a clause.
@@ -43,29 +45,35 @@ func Change(c incident.Change) string {
 
 // Cost says how many calls some totals show lost, and how many tokens wasted.
 func Cost(t metrics.Totals) string {
-	return loss(t, t.Lost, t.Calls, "calls", "lost") + " " + loss(t, t.WastedTokens, t.Tokens, "generated tokens", "wasted")
+	calls, tokens := loss(t, t.Lost, t.Calls, "calls", "lost"), loss(t, t.WastedTokens, t.Tokens, "output tokens", "wasted")
+	const untold = "The data does not show how many "
+	if calls == "" && tokens == "" {
+		return untold + "calls were lost, or output tokens wasted."
+	}
+	return cmp.Or(calls, untold+"calls were lost.") + " " + cmp.Or(tokens, untold+"output tokens were wasted.")
 }
 
 // A total that covers less of the time than these is qualified, or withheld.
 const MostOfTheTime, LittleOfTheTime = 0.95, 0.05
 
+// loss is empty if too little of the time could be counted to say anything.
 func loss(t metrics.Totals, part, whole metrics.Total, noun, verb string) string {
-	untold, seen, share := fmt.Sprintf("How many %s were %s cannot be told", noun, verb), t.Coverage(part), say.Sentence(" (%s)", say.Percent(part.Of(whole)))
-	switch none := part.Sum < 0.5; {
-	case seen < LittleOfTheTime, seen < 0.5 && none:
-		return untold + "."
+	seen, few := t.Coverage(part), part.Sum < LittleOfTheTime*whole.Sum
+	switch none := part.Sum < 0.5 || part.Sum < whole.Sum/1e4; {
+	case seen < LittleOfTheTime, seen < 0.5 && (none || few):
+		return ""
 	case seen < MostOfTheTime && none:
-		return fmt.Sprintf("%s for %s of the time; in the rest, none was.", untold, say.Percent(1-seen))
+		return fmt.Sprintf("No %s were %s in the %s of the time that could be counted.", noun, verb, say.Percent(seen))
 	case seen < MostOfTheTime:
-		return fmt.Sprintf("%s for %s of the time; at least ~%s were.", untold, say.Percent(1-seen), say.Count(part.Sum))
+		return fmt.Sprintf("At least ~%s %s were %s; only %s of the time could be counted.", say.Count(part.Sum), noun, verb, say.Percent(seen))
 	case !(part.Sum <= whole.Sum):
-		return fmt.Sprintf("~%s %s were %s, some of which came before this period.", say.Count(part.Sum), noun, verb)
+		return fmt.Sprintf("~%s %s were %s, some from before this period.", say.Count(part.Sum), noun, verb)
 	case whole.Sum < 0.5:
 		return "There were no " + noun + "."
 	case none:
-		return fmt.Sprintf("Of ~%s %s, none was seen to be %s.", say.Count(whole.Sum), noun, verb)
+		return fmt.Sprintf("No %s were seen to be %s.", noun, verb)
 	}
-	return fmt.Sprintf("Of ~%s %s, ~%s were %s%s.", say.Count(whole.Sum), noun, say.Count(part.Sum), verb, share)
+	return fmt.Sprintf("~%s of ~%s %s were %s%s.", say.Count(part.Sum), say.Count(whole.Sum), noun, verb, say.Sentence(" (%s)", say.Percent(part.Of(whole))))
 }
 
 // Account tells the pool's open incident so far, in a few lines. There are none without one.
@@ -91,7 +99,7 @@ func (v View) recovery() string {
 		return ""
 	}
 	after := say.If(in.Ending == incident.AfterRestart, " after a restart")
-	if len(in.Relief) > 0 {
+	if after == "" && len(in.Relief) > 0 {
 		after = " after " + Change(in.Relief[0])
 	}
 	return "Well again" + after + "."

@@ -44,7 +44,7 @@ var gatewayQueue = Entry{
 		return Explanation{
 			Summary: say.Join(
 				say.Sentence("%s calls wait in %s, out of the engine's sight.", say.Whole(s[metrics.ProxyQueueDepth]), v.Proxy),
-				say.If(v.Attempts() > s[metrics.Capacity], say.Sentence("Calls come at %s and ~%s get through.", say.Rate(v.Attempts()), say.Rate(s[metrics.Capacity])))),
+				say.If(v.Attempts() > s[metrics.Capacity], say.Sentence("Attempts come at %s, and capacity is ~%s.", say.Rate(v.Attempts()), say.Rate(s[metrics.Capacity])))),
 			Action:   "shorten the proxy's queue, or add capacity",
 			Evidence: v.flowEvidence(),
 			Remedies: say.List(

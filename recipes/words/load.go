@@ -13,7 +13,7 @@ import (
 
 var metastableLoop = Entry{
 	ID: "metastable-loop", Title: "Metastable retry loop", Severity: "critical",
-	Fires: "In a retry storm, first tries alone would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
+	Fires: "In a retry storm, calls without their retries would fit within capacity, beyond sampling error, and have for longer than one call keeps retrying; " +
 		"yet a third of them get no answer, and answers are not picking up. It waits one more timeout, unless the engine cannot even admit attempts as fast as they come.",
 	Needs: "What retry-storm needs, and a capacity, which needs the length of a complete answer: from a calm period or the engine's lifetime totals.",
 	FooledBy: "Answers that grew longer just as callers began to abandon them, which overstates capacity. A loop near its edge can still heal by luck. " +
@@ -27,14 +27,14 @@ var metastableLoop = Entry{
 		}
 		return Explanation{
 			Summary: say.Join(
-				cmp.Or(say.Sentence("Callers ask for %s and the engine can serve ~%s, but retries make it %s.", say.Rate(demand), say.Rate(v.Capacity()), say.Rate(v.Attempts())),
+				cmp.Or(say.Sentence("Calls come at %s and capacity is ~%s, but retries make it %s.", say.Rate(demand), say.Rate(v.Capacity()), say.Rate(v.Attempts())),
 					"Retries alone keep the engine overloaded."),
 				v.failing(), v.culprit(),
 				say.If(v.Progress != remedy.Trying, "This is not healing by itself.")),
 			Action: v.StormAction(),
 			Evidence: append(say.List(
 				v.retryEvidence(),
-				say.Sentence("First tries are %s of capacity, and have fitted for longer than a call keeps retrying.", say.Percent(demand/v.Capacity())),
+				say.Sentence("Without retries, calls are %s of capacity, and have fitted for longer than a call keeps retrying.", say.Percent(demand/v.Capacity())),
 				cmp.Or(say.If(v.Signals[metrics.Goodput] == 0, "No call gets an answer in time."), say.Sentence("Only ~%s get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))),
 			), v.flowEvidence()...),
 			Remedies: v.ForStorm(),
@@ -49,7 +49,7 @@ var retryStorm = Entry{
 		"or --client-timeout with --client-attempts (likely).",
 	FooledBy: "Many different prompts that repeat exactly and become more common in the middle of an overload. " +
 		"With no access log, it misses clients' retries if the cache evicts a prompt before it is resent, if retries go to another replica, or if they leave the queue before they start.",
-	Do:    "Stop the retries and cap concurrency. If first tries alone exceed capacity, also shed or add replicas.",
+	Do:    "Stop the retries and cap concurrency. If calls alone exceed capacity, also shed or add replicas.",
 	needs: []need{needsQueue, needsRetryEvidence},
 	explain: func(v View) Explanation {
 		r := v.Retries
@@ -57,7 +57,7 @@ var retryStorm = Entry{
 			Summary: say.Join(
 				v.culprit(),
 				cmp.Or(
-					say.Sentence("Retries multiply calls %s: %s arrive at an engine that can serve ~%s.", say.Times(r.Ratio), say.Rate(v.Attempts()), say.Rate(v.Capacity())),
+					say.Sentence("Retries multiply calls %s: attempts come at %s, and capacity is ~%s.", say.Times(r.Ratio), say.Rate(v.Attempts()), say.Rate(v.Capacity())),
 					say.Sentence("Retries multiply calls %s on a full engine.", say.Times(r.Ratio)),
 					"Retries multiply the load on a full engine."),
 				v.failing(), v.outlook()),
@@ -75,9 +75,9 @@ func (v View) outlook() string {
 	case v.Loop:
 		return ""
 	case r.Exceeds:
-		return say.Sentence("First tries alone (~%s) are too many.", say.Rate(r.Demand))
+		return say.Sentence("Even without retries, calls (~%s) are too many.", say.Rate(r.Demand))
 	case v.Has[metrics.Fits]:
-		return say.Join("First tries would fit.", say.If(v.Signals[metrics.Goodput] > 0 && metrics.Known(v.Signals[metrics.FailedShare]), say.Sentence("~%s still get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))))
+		return say.Join("Without retries, calls would fit.", say.If(v.Signals[metrics.Goodput] > 0 && metrics.Known(v.Signals[metrics.FailedShare]), say.Sentence("~%s still get an answer in time.", say.Rate(v.Signals[metrics.Goodput]))))
 	}
 	return "Not known yet if it will heal."
 }
@@ -106,7 +106,7 @@ var overload = Entry{
 			Summary: say.Join(
 				v.culprit(),
 				cmp.Or(uneven.Summary,
-					say.If(demand > s[metrics.Capacity], say.Sentence("Load is %s and the engine can serve ~%s.", say.Rate(demand), say.Rate(s[metrics.Capacity]))),
+					say.If(demand > s[metrics.Capacity], say.Sentence("%s come at %s, and capacity is ~%s.", cmp.Or(say.If(s[metrics.ExecutionsPerCall] < 1.05, "Calls"), "Attempts"), say.Rate(demand), say.Rate(s[metrics.Capacity]))),
 					"The engine is not keeping up."),
 				v.failing(), say.If(uneven.Summary == "", v.queueSummary()), say.If(!v.afterCollapse(), cmp.Or(say.Sentence("Cause: %s.", causes[v.Cause]), v.lostHits())),
 				say.If(v.Has[metrics.Hopeless] && v.failing() == "", "Few callers wait so long."),

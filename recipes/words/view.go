@@ -69,6 +69,9 @@ func Manual() (entries []Entry) {
 	return entries
 }
 
+// Title is a finding's name for people.
+func Title(id string) string { return recipes[id].Title }
+
 // Explain words one of the pool's findings.
 func (v View) Explain(f condition.Finding) Explanation {
 	r := recipes[f.ID]

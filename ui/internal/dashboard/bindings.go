@@ -33,7 +33,7 @@ func (b binding) listedIf(useful bool) binding {
 
 func (m *model) screenKeys() []binding {
 	list := &m.lists[m.screen]
-	tabs := bind("0-8", "switch screens", nil, "0", "1", "2", "3", "4", "5", "6", "7", "8")
+	tabs := bind("0-6", "switch screens", nil, "0", "1", "2", "3", "4", "5", "6")
 	tabs.run = func(pressed int) tea.Cmd { m.switchTo(screen(pressed)); return nil }
 	return []binding{
 		tabs,

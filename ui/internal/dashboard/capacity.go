@@ -50,7 +50,7 @@ func (f *frame) capacityView(size view.Size) view.Text {
 	lines := planLines(plan.Rows(p), width)
 	switch s := &f.survey; {
 	case s.Pool == f.pool.Name && s.Survey != nil:
-		lines = append(lines, "", view.Faint.Text("Simulated as of "+f.clock(s.at)+" (7 brings it up to date):"))
+		lines = append(lines, "", view.Faint.Text("Simulated as of "+f.clock(s.at)+" (5 brings it up to date):"))
 		sections := plan.Simulated(s.Plan)
 		lines = slices.Concat(lines, planLines(sections[0].Rows, width), []view.Text{""}, f.pictures(width))
 		for _, section := range sections[1:] {

@@ -69,10 +69,19 @@ type curve struct {
 	column int
 	label  string
 	style  view.Style
+	level  float64
 }
 
-func of(signal metrics.Signal, label string, style view.Style) curve {
-	return curve{int(signal), label, style}
+// level is the column of a curve that is a flat line.
+const level = -1
+
+func of[Column ~int | ~uint8](column Column, label string, style view.Style) curve {
+	return curve{column: int(column), label: label, style: style}
+}
+
+// named is a curve under its signal's own label.
+func named(signal metrics.Signal, style view.Style) curve {
+	return of(signal, signal.Info().Label, style)
 }
 
 // limit is the style of a curve that the others are measured against.
@@ -101,10 +110,14 @@ const narrowChart, wideChart = 38, 52
 func (f *frame) chart(p panel, past history.Subject, value func(p panel, column int) string) view.View {
 	c := plot.Chart{Title: p.title, Unit: p.unit, Floor: p.floor, Ticks: f.ticks()}
 	for _, curve := range p.curves {
-		c.Series = append(c.Series, plot.Series{
-			Label: curve.label, Value: value(p, curve.column), Style: curve.style, Limit: curve.style.GetFaint(),
-			Trace: func(slots int) []history.Range { return f.trace(past, curve.column, slots) },
-		})
+		s := plot.Series{Label: curve.label, Style: curve.style, Limit: curve.style.GetFaint()}
+		if curve.column == level {
+			flat := []history.Range{{Lo: float32(curve.level), Hi: float32(curve.level)}}
+			s.Value, s.Trace = format.Value(p.unit, curve.level), func(slots int) []history.Range { return slices.Repeat(flat, slots) }
+		} else {
+			s.Value, s.Trace = value(p, curve.column), func(slots int) []history.Range { return f.trace(past, curve.column, slots) }
+		}
+		c.Series = append(c.Series, s)
 	}
 	return func(size view.Size) view.Text { return f.plotter.Draw(c, size, f.look) }
 }
@@ -114,6 +127,13 @@ func (f *frame) signalCharts(s subject, panels ...panel) view.View {
 }
 
 func (s subject) legend(_ panel, column int) string { return s.text(metrics.Signal(column)) }
+
+func (f *frame) poolLegend(p panel, column int) string {
+	if column >= history.PoolPrompt {
+		return format.Value(p.unit, history.PoolColumns(f.pool)[column])
+	}
+	return f.subject.legend(p, column)
+}
 
 func (f *frame) columnCharts(past history.Subject, values []float64, panels ...panel) view.View {
 	return f.chartGrid(wideChart, panels, past, func(p panel, column int) string { return format.Value(p.unit, values[column]) })

@@ -95,6 +95,9 @@ func (d *Dashboard) Add(s *recipes.Snapshot) (err error) {
 	return err
 }
 
+// Precede takes a snapshot from before the span that is replayed, so that the charts do not start empty.
+func (d *Dashboard) Precede(s *recipes.Snapshot) { d.change(func() { d.history.Precede(s) }) }
+
 // Progress says how many bytes of a file have loaded. total is 0 if it is not known.
 func (d *Dashboard) Progress(done, total int64) { d.change(func() { d.done, d.total = done, total }) }
 

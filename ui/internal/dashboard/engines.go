@@ -58,15 +58,15 @@ type signalColumn struct {
 }
 
 var engineColumns = []signalColumn{
-	{column{title: "queue"}, metrics.QueueDepth},
-	{column{title: "batch"}, metrics.BatchSize},
+	{column{title: "waiting"}, metrics.QueueDepth},
+	{column{title: "running"}, metrics.BatchSize},
 	{column{title: "KV", width: 4}, metrics.KVShare},
-	{column{title: "arrive", width: 6}, metrics.ArrivalRate},
+	{column{title: "attempts"}, metrics.ArrivalRate},
 	{column{title: "tokens", width: 7}, metrics.OutputTokenRate},
 	{column{title: "step", width: 5}, metrics.StepTime},
 	{column{title: "hits", width: 4}, metrics.CacheHitShare},
-	{column{title: "done", width: 6}, metrics.FinishRate},
-	{column{title: "give up"}, metrics.AbandonRate},
+	{column{title: "finished"}, metrics.FinishRate},
+	{column{title: "gave up"}, metrics.AbandonRate},
 	{column{title: "first token p95"}, metrics.FirstTokenP95},
 	{column{title: "prompt", width: 7}, metrics.PromptTokenRate},
 	{column{title: "KV tokens"}, metrics.KVTokens},
@@ -91,13 +91,15 @@ func (t table) withSignals(signals []signalColumn, of func(i int) subject) table
 	return t
 }
 
+// enginesView lists the engines and then the GPUs, above the figures of the selected one.
 func (f *frame) enginesView(size view.Size) view.Text {
-	l := &f.lists[enginesScreen]
+	l, gpus := &f.lists[enginesScreen], f.allGPUs()
 	rows := enginesOf(f.snapshot, f.scope.Pools[:min(1, len(f.scope.Pools))])
 	all := len(rows)
 	rows = sift(f.sieve, rows)
-	selected, caption := setRows(l, rows, engineRow.key), f.sieve.caption(len(rows), all)
-	if len(rows) == 0 {
+	selected := l.setKeys(slices.Concat(keysOf(rows, engineRow.key), keysOf(gpus, func(g *metrics.GPUState) any { return history.GPU(g) })))
+	caption := f.sieve.caption(len(rows), all)
+	if len(l.keys) == 0 {
 		return view.Rows(size, caption, view.Fill(noEngineView).If(all == 0))
 	}
 	names := nameColumn("engine", size.W/4, rows, func(e engineRow) string { return e.Name })
@@ -108,13 +110,25 @@ func (f *frame) enginesView(size view.Size) view.Text {
 			return []view.Text{view.Plain.Text(shortName(rows[i].Name, names.width)), rows[i].state()}
 		},
 	}.withSignals(engineColumns, func(i int) subject { return rows[i].subject() })
-	engine := rows[selected]
-	return view.Rows(size, caption, t.within(size.H*2/5, l), blank, view.Fill(func(size view.Size) view.Text {
+	hardware, below := view.Line(view.Faint.Text("No GPU is being read. From another host, add its dcgm-exporter, HOST:9400.")), view.View(nil)
+	if len(gpus) > 0 {
+		hardware = gpuTable(gpus, size.W).within(size.H/4, l.part(selected-len(rows)))
+	}
+	if selected < len(rows) {
+		below = f.engineView(rows[selected])
+	} else {
+		below = f.gpuView(gpus[selected-len(rows)])
+	}
+	return view.Rows(size, caption, t.within(size.H*2/5, l), hardware, blank, view.Fill(below))
+}
+
+func (f *frame) engineView(engine engineRow) view.View {
+	return func(size view.Size) view.Text {
 		const figuresWidth = 41
 		return view.Columns(size,
 			view.Fixed(figuresWidth, func(size view.Size) view.Text { return f.engineFigures(engine, size) }),
 			view.Fill(f.signalCharts(engine.subject(), batchPanel, tokensPanel, stepPanel, cachePanel, endingsPanel, waitPanel)))
-	}))
+	}
 }
 
 // engineFigures is the pool's latencies, above the engine's ranks or else its lesser signals.

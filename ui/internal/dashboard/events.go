@@ -99,7 +99,7 @@ func (f *frame) sourceTable(width int) table {
 		}
 		return []view.Text{
 			view.Plain.Text(shortName(sourceName(s.Target), columns[0].width)), view.Plain.Text(s.Product),
-			number(format.Seconds(s.Latency.Seconds())), number(age), style.Text(condition(s)),
+			number(format.Seconds(s.Latency.Seconds())), number(age), style.Text(health(s)),
 		}
 	}}
 }

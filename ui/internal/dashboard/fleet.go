@@ -30,14 +30,14 @@ func (r fleetRow) words() []string {
 }
 
 var fleetColumns = []signalColumn{
-	{column{title: "queue"}, metrics.TotalQueueDepth},
-	{column{title: "batch"}, metrics.BatchSize},
-	{column{title: "arrive", width: 6}, metrics.ArrivalRate},
-	{column{title: "done", width: 6}, metrics.FinishRate},
+	{column{title: "waiting"}, metrics.TotalQueueDepth},
+	{column{title: "running"}, metrics.BatchSize},
+	{column{title: "attempts"}, metrics.ArrivalRate},
+	{column{title: "finished"}, metrics.FinishRate},
 	{column{title: "KV", width: 4}, metrics.KVShare},
-	{column{title: "give up"}, metrics.AbandonRate},
+	{column{title: "gave up"}, metrics.AbandonRate},
 	{column{title: "capacity"}, metrics.Capacity},
-	{column{title: "exec/call"}, metrics.ExecutionsPerCall},
+	{column{title: "attempts/call"}, metrics.ExecutionsPerCall},
 	{column{title: "first token p95"}, metrics.FirstTokenP95},
 	{column{title: "tokens", width: 7}, metrics.OutputTokenRate},
 }
@@ -66,7 +66,7 @@ func (f *frame) fleetView(size view.Size) view.Text {
 		},
 	}.withSignals(fleetColumns, func(i int) subject { return rows[i].numbers })
 	numbers := t.row
-	t.columns = append(t.columns, column{title: "queue", width: 16, left: true}, column{width: rest, left: true})
+	t.columns = append(t.columns, column{title: "waiting", width: 16, left: true}, column{width: rest, left: true})
 	t.row = func(i int) []view.Text {
 		return append(numbers(i), f.spark(rows[i].numbers, metrics.TotalQueueDepth, 16), rows[i].pool)
 	}
@@ -78,7 +78,7 @@ func (f *frame) fleetView(size view.Size) view.Text {
 		others++
 	}
 	return view.Rows(size, caption, t.within(size.H-others, l), blank,
-		view.Fill(f.signalCharts(rows[selected].numbers, requestsPanel, presentPanel, waitPanel, lossPanel(rows[selected].numbers), tokensPanel, cachePanel)))
+		view.Fill(f.signalCharts(rows[selected].numbers, demandPanel, presentPanel, waitPanel, lossPanel(rows[selected].numbers), tokensPanel, cachePanel)))
 }
 
 func (f *frame) fleetRows() (pools, rows []fleetRow) {

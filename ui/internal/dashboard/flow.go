@@ -22,9 +22,9 @@ type stage struct {
 
 // flowView follows a request from its caller to its end:
 //
-//	calls ─ ×3.1 ─▶ arrive ───────▶ waiting ──────▶ running ──────▶ done
+//	calls ─ ×3.1 ─▶ attempts ─────▶ waiting ──────▶ running ──────▶ finished
 //	~3.4/s          10.4/s          66              16 of 16        0.6/s
-//	~82% fail                       ~2.0/s quit     ~7.8/s quit     capacity ~5.2/s
+//	~82% fail                       ~2.0/s gave up  ~7.8/s gave up  capacity ~5.2/s
 func (f *frame) flowView(size view.Size) view.Text {
 	const mostSpare = 24
 	stages := f.stages()
@@ -57,30 +57,30 @@ func (f *frame) stages() []stage {
 	}
 	var abandonedRunning string
 	if rate := s[metrics.AbandonRate] - s[metrics.AbandonQueuedRate]; rate >= 0.005 {
-		abandonedRunning = "~" + format.Rate(rate) + " quit"
+		abandonedRunning = "~" + format.Rate(rate) + " gave up"
 	} else if !metrics.Known(rate) {
-		abandonedRunning = when(metrics.AbandonRate, "", " quit")
+		abandonedRunning = when(metrics.AbandonRate, "", " gave up")
 	}
 	var inProxy, proxy string
 	if s[metrics.ProxyQueueDepth] >= 1 {
 		inProxy, proxy = " +"+text(metrics.ProxyQueueDepth), "proxy"
 	}
-	multiplier := view.Faint.Text(" ×? ")
+	multiplier := view.Faint.Text("×?")
 	if ratio := s[metrics.ExecutionsPerCall]; metrics.Known(ratio) {
-		multiplier = view.Bold.Text(" ×" + format.Number(ratio) + " ")
+		multiplier = view.Bold.Text("×" + format.Number(ratio))
 	}
 	var capacity view.Text
 	if metrics.Known(s[metrics.Capacity]) {
-		capacity = f.reading("capacity", metrics.Capacity)
+		capacity = f.reading(metrics.Capacity)
 	}
 	return []stage{
-		{name: "calls", width: 14, style: asked, value: text(metrics.CallRate), onward: multiplier, note: lost.Text(when(metrics.FailedShare, "", " fail"))},
-		{name: "arrive", width: 14, style: load, value: text(metrics.ArrivalRate), note: lost.Text(when(metrics.RefusalRate, "", " refused"))},
+		{name: "calls", width: 12, style: asked, value: text(metrics.CallRate), onward: multiplier, note: lost.Text(when(metrics.FailedShare, "", " fail"))},
+		{name: "attempts", width: 14, style: load, value: text(metrics.ArrivalRate), note: lost.Text(when(metrics.RefusalRate, "", " refused"))},
 		{
-			name: "waiting", width: 13, style: queued, value: text(metrics.QueueDepth) + inProxy, side: proxy,
-			note: lost.Text(when(metrics.AbandonQueuedRate, "", " quit")),
+			name: "waiting", width: 14, style: queued, value: text(metrics.QueueDepth) + inProxy, side: proxy,
+			note: lost.Text(when(metrics.AbandonQueuedRate, "", " gave up")),
 		},
-		{name: "running", width: 12, style: running, value: text(metrics.BatchSize), side: when(metrics.Slots, "of ", ""), note: lost.Text(abandonedRunning)},
-		{name: "done", width: 17, style: served, value: text(metrics.FinishRate), side: when(metrics.LateShare, "", " late"), note: capacity},
+		{name: "running", width: 14, style: running, value: text(metrics.BatchSize), side: when(metrics.Slots, "of ", ""), note: lost.Text(abandonedRunning)},
+		{name: "finished", width: 16, style: served, value: text(metrics.FinishRate), side: when(metrics.LateShare, "", " late"), note: capacity},
 	}
 }

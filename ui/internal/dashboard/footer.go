@@ -32,8 +32,7 @@ func (f *frame) tabs(separator string, named bool) view.Text {
 		switch key := strconv.Itoa(int(s)); {
 		case s == f.tab():
 			tabs = append(tabs, accent.Badge().Text(key+" "+tabNames[s]))
-		case s == callersScreen && len(f.pool.Callers) == 0: // 80 columns have no room to spare
-		case named, s == callersScreen:
+		case named:
 			tabs = append(tabs, keyHint(key, tabNames[s]))
 		default:
 			tabs = append(tabs, accent.Text(key))

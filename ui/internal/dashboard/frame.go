@@ -113,7 +113,11 @@ func number(text string) view.Text {
 
 func (s subject) text(signal metrics.Signal) string {
 	if signal == metrics.Capacity && history.VagueCapacity(s.signals) {
-		return format.Count(math.Floor(s.signals[metrics.CapacityLow])) + "-" + format.Count(math.Ceil(s.signals[metrics.CapacityHigh])) + "/s"
+		low, high := s.signals[metrics.CapacityLow], s.signals[metrics.CapacityHigh]
+		if high < 9.95 {
+			return fmt.Sprintf("%.1f-%.1f", low, high)
+		}
+		return format.Count(math.Floor(low)) + "-" + format.Count(math.Ceil(high)) + "/s"
 	}
 	return format.Signal(signal, s.signals[signal])
 }

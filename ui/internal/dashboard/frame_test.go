@@ -40,10 +40,13 @@ func TestGoldenFrames(t *testing.T) {
 		{name: "loop-ascii", session: watching(t, storm[:150]), ascii: true},
 		{name: "queue", session: watching(t, storm[:150]), keys: "2"},
 		{name: "engines", session: watching(t, storm[:150]), keys: "3"},
-		{name: "proxy", session: watching(t, storm[:150]), keys: "4"},
-		{name: "gpu", session: watching(t, storm[:150]), keys: "5"},
+		{name: "gpu", session: watching(t, storm[:150]), keys: "3 down"},
+		{name: "callers", session: watching(t, storm[:150]), keys: "4"},
+		{name: "capacity", session: watching(t, storm[:150]), keys: "5"},
 		{name: "events", session: watching(t, storm[:150]), keys: "6"},
-		{name: "capacity", session: watching(t, storm[:150]), keys: "7"},
+		{name: "collapse-80x24", session: watching(t, diagnose(roundsOf(t, "workloads/gpu-agents-remedy"))[:90])},
+		{name: "long-prompts-120x40", session: watching(t, diagnose(roundsOf(t, "workloads/gateway-heavy-caller"))[:120]), width: 120, height: 40},
+		{name: "restarted", session: watching(t, restart[:110])},
 		{name: "details", session: watching(t, storm[:150]), keys: "enter"},
 		{name: "numbers", session: watching(t, storm[:150]), keys: "2 pgdown enter"},
 		{name: "help", session: watching(t, storm[:150]), keys: "?"},
@@ -118,7 +121,7 @@ func TestRandomUse(t *testing.T) {
 		}
 	}
 	nothing := diagnose([]metrics.Round{{Time: rounds[0].Time}})
-	keys := strings.Fields("0 1 2 3 4 5 6 7 tab enter enter enter esc up down down pgdown left right H L , . [ ] g G + - < > space ? e d u c")
+	keys := strings.Fields("0 1 2 3 4 5 6 tab enter enter enter esc up down down pgdown left right H L , . [ ] g G + - < > space ? e d u c")
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, s := range []session{
 		replaying(t, diagnose(rounds)), watching(t, diagnose(fleetOf(t, 3, "hang", "steady"))), watching(t, nothing), replaying(t, nothing),
@@ -168,7 +171,7 @@ func TestFieldsNeverTouchAndNumbersAreWhole(t *testing.T) {
 			s.size = view.Size{W: width, H: []int{10, 24, 36, 17, 50}[i%5]}
 			for _, sample := range []int{len(snapshots) * (i%7 + 1) / 8, len(snapshots)} {
 				s.show(sample)
-				for _, screen := range "12345" {
+				for _, screen := range "1234" {
 					s.typeKeys(string(screen))
 					checkFields(t, s)
 				}
@@ -177,7 +180,7 @@ func TestFieldsNeverTouchAndNumbersAreWhole(t *testing.T) {
 		s.resize(80, 24)
 		s.typeKeys("1")
 		checkFields(t, s)
-		s.expect("admission gap ~49.9k tok/s", "waste ~100%", "wait ~2m05s")
+		s.expect("admission gap ~49.9k tok/s", "attempts/call 12.3", "Little's law ~2m05s")
 	}
 }
 
@@ -217,10 +220,10 @@ func TestOverviewShowsOnlyWhatIsKnown(t *testing.T) {
 		signals[metrics.ArrivalRate], signals[metrics.AdmittedTokenRate] = 50, 49_000
 	}
 	s := watching(t, snapshots[:149])
-	s.expect("calls ─ ×? ", "\n -               50.0/s", "exec/call -", "Load/s  arrive", "waste ~20%")
+	s.expect("calls ─×?", "\n -             50.0/s", "attempts/call -", "Per second  attempts", "wasted tokens ~20%")
 	snapshots[149].Pools[0].Signals[metrics.WastedWorkShare] = 0.9
 	s.feed(snapshots[149:])
-	s.expect("waste ~90%")
+	s.expect("wasted time ~90%")
 	s.typeKeys("2")
 	s.expect("admitted  first token", "49.0k/s")
 }
@@ -236,7 +239,7 @@ func TestNoColour(t *testing.T) {
 	if colour.MatchString(s.View()) {
 		t.Errorf("colour despite NO_COLOR: %q", s.View())
 	}
-	s.expect("*calls", "+arrive", "┃")
+	s.expect("*calls", "+attempts", "┃")
 	if view.LookOf(func(name string) string { return map[string]string{"LC_ALL": "C", "LANG": "en_GB.UTF-8"}[name] }).Unicode {
 		t.Error("LC_ALL does not override LANG")
 	}
@@ -246,10 +249,41 @@ func TestRowsKeepTheirPlaces(t *testing.T) {
 	s, rows := newSession(t, Options{}), map[int]bool{}
 	for _, snapshot := range diagnose(roundsOf(t, "restart")) {
 		s.feed([]*recipes.Snapshot{snapshot})
-		above, _, _ := strings.Cut(s.text(), "Load/s")
+		above, _, _ := strings.Cut(s.text(), "▶  waiting")
 		rows[strings.Count(above, "\n")] = true
 	}
 	if len(rows) != 1 {
-		t.Errorf("the charts began on rows %v", rows)
+		t.Errorf("the flow was on rows %v", rows)
+	}
+}
+
+func TestTheOverviewTellsTheIncidentAt80x24(t *testing.T) {
+	for name, want := range map[string][]string{
+		loop:                             {"Cause    retries: attempts/call", "Culprit  Envoy", "curl -fsSX POST", "wasted"},
+		"workloads/prefix-broken":        {"Cause    fewer cache hits", "Cache hits  now", "calm 9"},
+		"workloads/gateway-heavy-caller": {"Cause    longer prompts", "Culprit  summaries", "Prompt length  now"},
+		"workloads/gpu-agents-remedy":    {"Cause    evictions", "Remedy   In force", "sessions that fit"},
+		"slow-gpu":                       {"Cause    slower steps", "Slowdown  now"},
+	} {
+		watching(t, diagnose(roundsOf(t, name))).expect(append(want, "attempts/call", "admission gap", "Little's law", "1 overview 2 queue 3 engines 4 callers 5 capacity 6 events")...)
+	}
+	watching(t, diagnose(roundsOf(t, "restart"))[:110]).expect("engine restarted")
+}
+
+func TestChartsShowWhatCameBeforeAReplaysSpan(t *testing.T) {
+	snapshots := diagnose(roundsOf(t, loop))
+	whole, part := replaying(t, snapshots), newSession(t, Options{Replay: true})
+	for _, s := range snapshots[:100] {
+		part.Precede(s)
+	}
+	part.feed(snapshots[100:])
+	whole.typeKeys("t100s enter")
+	chart := func(s session) string {
+		_, text, _ := strings.Cut(s.text(), "Per second")
+		text, _, _ = strings.Cut(text, "└")
+		return text
+	}
+	if part.expectAt(100); chart(part) == "" || chart(part) != chart(whole) {
+		t.Errorf("from the middle:\n%s\nfrom the start:\n%s", part.text(), whole.text())
 	}
 }

@@ -20,22 +20,20 @@ func (f *frame) poolGPUs() (gpus []*metrics.GPUState) {
 	return gpus
 }
 
-func (f *frame) gpuView(size view.Size) view.Text {
+// allGPUs lists those of the pool on screen first.
+func (f *frame) allGPUs() []*metrics.GPUState {
 	gpus := f.poolGPUs()
 	for i := range f.snapshot.GPUs {
 		if gpu := &f.snapshot.GPUs[i]; !slices.Contains(gpu.Pools, f.pool.Name) {
 			gpus = append(gpus, gpu)
 		}
 	}
-	l := &f.lists[gpuScreen]
-	selected := setRows(l, gpus, func(g *metrics.GPUState) any { return history.GPU(g) })
-	if len(gpus) == 0 {
-		return emptyView(size, "No GPU is being read.",
-			"On a GPU node, stormtop reads the NVIDIA driver by itself unless --no-gpu is given.",
-			"From elsewhere, add the node's dcgm-exporter, as in: stormtop HOST:8000 HOST:9400")
-	}
-	t := table{[]column{
-		nameColumn("gpu", size.W/4, gpus, gpuName), {title: "busy"}, {title: "memory", width: 12}, {title: "power", width: 9},
+	return gpus
+}
+
+func gpuTable(gpus []*metrics.GPUState, width int) table {
+	return table{[]column{
+		nameColumn("gpu", width/4, gpus, gpuName), {title: "busy"}, {title: "memory", width: 12}, {title: "power", width: 9},
 		{title: "SM clock", width: 12}, {title: "temp", width: 5}, {title: "held down by", width: rest, left: true},
 	}, len(gpus), func(i int) []view.Text {
 		g := gpus[i]
@@ -47,9 +45,12 @@ func (f *frame) gpuView(size view.Size) view.Text {
 			view.Yellow.Text(strings.Join(g.Throttles, ", ")),
 		}
 	}}
-	gpu := gpus[selected]
-	return view.Rows(size, t.within(size.H/2, l), blank, view.Line(describeGPU(gpu)),
-		view.Fill(f.columnCharts(history.GPU(gpu), history.GPUColumns(gpu), gpuPanels...)))
+}
+
+func (f *frame) gpuView(gpu *metrics.GPUState) view.View {
+	return func(size view.Size) view.Text {
+		return view.Rows(size, view.Line(describeGPU(gpu)), view.Fill(f.columnCharts(history.GPU(gpu), history.GPUColumns(gpu), gpuPanels...)))
+	}
 }
 
 func gpuName(g *metrics.GPUState) string { return strings.TrimSpace(g.Host + " GPU" + g.Index) }

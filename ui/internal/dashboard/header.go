@@ -113,13 +113,13 @@ func (m *model) progress() view.Text {
 
 func (f *frame) describeTrouble(source metrics.Source, width int) view.Text {
 	name := view.Join(" ", view.Yellow.Text("!"), view.Yellow.Text(source.Product), view.Yellow.Text(sourceName(source.Target)+":"))
-	return view.Fit(width, " · ", name+view.Yellow.Text(" "+condition(source)), view.Yellow.Text(f.dataAge(source)))
+	return view.Fit(width, " · ", name+view.Yellow.Text(" "+health(source)), view.Yellow.Text(f.dataAge(source)))
 }
 
 func healthy(s metrics.Source) bool { return s.Problem.Kind == "" && !s.Stale }
 
-// condition is a source's health in words.
-func condition(s metrics.Source) string {
+// health is how a source is doing, in words.
+func health(s metrics.Source) string {
 	switch {
 	case s.Problem.Detail != "":
 		return s.Problem.Detail

@@ -38,16 +38,28 @@ func (l *list) current() any {
 }
 
 // setRows takes this frame's rows and returns the index of the selected one.
-func setRows[T any](l *list, rows []T, key func(T) any) int {
-	l.keys = l.keys[:0]
+func setRows[T any](l *list, rows []T, key func(T) any) int { return l.setKeys(keysOf(rows, key)) }
+
+func keysOf[T any](rows []T, key func(T) any) (keys []any) {
 	for _, row := range rows {
-		l.keys = append(l.keys, key(row))
+		keys = append(keys, key(row))
 	}
-	if i := slices.Index(l.keys, l.selected); i >= 0 {
+	return keys
+}
+
+func (l *list) setKeys(keys []any) int {
+	if i := slices.Index(keys, l.selected); i >= 0 {
 		l.index = i
 	}
-	l.index = max(0, min(l.index, len(rows)-1))
+	l.keys, l.index = keys, max(0, min(l.index, len(keys)-1))
 	return l.index
+}
+
+// part is the list for one of several tables that share it. An index outside the table marks no row.
+func (l *list) part(index int) *list {
+	part := *l
+	part.index = index
+	return &part
 }
 
 // view shows as many rows as fit, the selected one among them, and says so if there are more.

@@ -7,6 +7,7 @@ import (
 	"stormtop/ui/internal/view"
 )
 
+// overviewView tells the incident from the top, and keeps its figures at the foot. Only the charts between them give way.
 func (f *frame) overviewView(size view.Size) view.Text {
 	numbers, briefing := view.Fixed(flowHeight, f.flowView), 0
 	if size.W < flowWidth || size.H < flowHeight {
@@ -15,38 +16,52 @@ func (f *frame) overviewView(size view.Size) view.Text {
 	if size.H >= 39 && size.W >= 110 {
 		briefing = size.H / 4
 	}
-	height := size.H - flowHeight - briefing
+	room := size.H - flowHeight - briefing
+	gauges := room >= 8 || room >= 1 && room < 3
 	return view.Rows(size,
-		numbers, blank.If(height >= 10),
-		view.Fill(f.overviewCharts), blank.If(height >= 15),
-		view.Fixed(2, f.gaugesView).If(height >= 8 || height >= 1 && height < 3), blank.If(briefing > 0),
+		view.Fill(f.incidentView), numbers, blank.If(room >= 15),
+		view.Fixed(2, f.gaugesView).If(gauges), blank.If(briefing > 0),
 		view.Fixed(briefing, f.briefingView))
+}
+
+// incidentView is what to run, the cause against calm, the culprit and the remedy, above the charts.
+func (f *frame) incidentView(size view.Size) view.Text {
+	const leastChart, labels = 5, len("Culprit  ")
+	var lines []view.Text
+	brief := f.words.Brief()
+	for _, row := range [][2]string{{"Cause", brief.Cause}, {"Culprit", brief.Culprit}, {"Remedy", brief.Remedy}} {
+		lines = append(lines, shorten(view.Wrap(size.W, padded(view.Bold.Text(row[0]), labels), view.Plain, row[1]), 2)...)
+	}
+	// Half a command must not be pasted, so it is shown whole or left to y and enter.
+	if actions := f.headline.Actions; len(actions) > 0 {
+		if command := continued(size.W)(accent, actions[0].Command); len(command)+len(lines)+leastChart <= size.H {
+			lines = append(command, lines...)
+		}
+	}
+	spare := size.H - len(lines) - leastChart
+	return view.Rows(size, view.Fixed(len(lines), abridged(lines)), blank.If(len(lines) > 0 && spare > 2), view.Fill(f.overviewCharts), blank.If(spare > 1))
 }
 
 // overviewCharts has two main charts and, where there is room, a row of lesser ones.
 func (f *frame) overviewCharts(size view.Size) view.Text {
-	main := f.signalCharts(f.subject, requestsPanel, presentPanel)
-	if in := f.words.Incident; in.Open() && (in.Cause == metrics.MoreEvictions || in.Cause == metrics.FewerHits) {
-		main = f.signalCharts(f.subject, hitsPanel, presentPanel)
-	}
+	charts := f.angle().charts
+	main := f.chartGrid(wideChart, charts[:2], f.subject.past, f.poolLegend)
 	if size.H < 15 {
 		return main(size)
 	}
-	lesser := []panel{prefillPanel, retriesPanel, lossPanel(f.subject), waitPanel, tokensPanel, cachePanel}
-	return view.Rows(size, view.Fill(main), blank, view.Fixed(max(7, size.H*2/5), f.chartGrid(narrowChart, lesser, f.subject.past, f.subject.legend)))
+	return view.Rows(size, view.Fill(main), blank, view.Fixed(max(7, size.H*2/5), f.chartGrid(narrowChart, charts[2:], f.subject.past, f.poolLegend)))
 }
 
-func (f *frame) reading(label string, signal metrics.Signal) view.Text {
-	return view.Faint.Text(label) + " " + view.Plain.Text(f.subject.text(signal))
+func (f *frame) reading(signal metrics.Signal) view.Text {
+	return view.Faint.Text(signal.Info().Label+" ") + f.subject.number(signal)
 }
 
 // figuresView stands in for the flow where that does not fit.
 func (f *frame) figuresView(size view.Size) view.Text {
 	return view.Stack(
-		view.Fit(size.W, "  ", f.reading("waiting", metrics.TotalQueueDepth), f.reading("running", metrics.BatchSize),
-			f.reading("in", metrics.ArrivalRate), f.reading("done", metrics.FinishRate), f.reading("calls", metrics.CallRate)),
-		view.Fit(size.W, "  ", f.reading("failing", metrics.FailedShare), f.reading("capacity", metrics.Capacity),
-			f.reading("exec/call", metrics.ExecutionsPerCall), f.reading("waste", f.subject.waste())))
+		view.Fit(size.W, "  ", view.Faint.Text("waiting ")+f.subject.number(metrics.TotalQueueDepth), f.reading(metrics.BatchSize),
+			f.reading(metrics.ArrivalRate), f.reading(metrics.FinishRate), f.reading(metrics.CallRate)),
+		view.Fit(size.W, "  ", f.reading(metrics.FailedShare), f.reading(metrics.Capacity), f.reading(metrics.ExecutionsPerCall)))
 }
 
 // briefingView uses the room of a large window for what otherwise takes a key.

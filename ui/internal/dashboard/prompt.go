@@ -30,10 +30,10 @@ func (m *model) askForNote() tea.Cmd {
 }
 
 func (m *model) askForHints() tea.Cmd {
-	return m.ask("Callers' timeout and tries", "as in 60s 3", func(text string) tea.Cmd {
+	return m.ask("Callers' timeout and attempts", "as in 60s 3", func(text string) tea.Cmd {
 		hints, ok := parseHints(text)
 		if !ok {
-			return m.say("Give a time, and the tries if you know them, as in 60s 3.")
+			return m.say("Give a time, and the attempts if you know them, as in 60s 3.")
 		}
 		return tea.Batch(m.say("From now on, answers after "+format.Duration(hints.ClientTimeout)+" count as late."), func() tea.Msg {
 			m.options.Hint(hints)

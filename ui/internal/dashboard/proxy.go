@@ -10,19 +10,25 @@ import (
 	"stormtop/ui/internal/view"
 )
 
-func (f *frame) proxyView(size view.Size) view.Text {
-	l := &f.lists[proxyScreen]
-	routes := f.routes()
-	selected := setRows(l, routes, func(r *metrics.RouteState) any { return history.Route(r) })
-	if len(routes) == 0 {
-		return emptyView(size, "No proxy is being read.",
-			"A proxy counts calls before it retries them, so its page turns a likely retry storm into a confirmed one, and shows calls that never reach the engine.",
-			"Add its statistics address, as in: stormtop HOST:8000 HOST:9901")
+// routesView charts the selected route, or else the first.
+func (f *frame) routesView(routes []*metrics.RouteState, l *list) view.View {
+	return func(size view.Size) view.Text {
+		if len(routes) == 0 {
+			return view.Stack(append([]view.Text{view.Bold.Text("No proxy is being read.")}, view.Wrap(size.W, "", view.Faint,
+				"Its page confirms a retry storm, and shows calls that never reach the engine. Add its address, as in: stormtop HOST:8000 HOST:9901")...)...)
+		}
+		route := routes[max(0, l.index)]
+		about := describeRoute(route, size.W)
+		return view.Rows(size, routeTable(routes, size.W).within(size.H/3, l), view.Fixed(len(about), abridged(about)), blank,
+			view.Fill(f.columnCharts(history.Route(route), history.RouteColumns(route), routePanels...)))
 	}
-	t := table{[]column{
-		nameColumn("route", size.W/5, routes, func(r *metrics.RouteState) string { return r.Name }),
-		{title: "calls", width: 6}, {title: "tries", width: 6}, {title: "per call"}, {title: "ok", width: 6}, {title: "failed"},
-		{title: "open", width: 4}, {title: "queue"}, {title: "timeout"}, {title: "refused"},
+}
+
+func routeTable(routes []*metrics.RouteState, width int) table {
+	return table{[]column{
+		nameColumn("route", width/5, routes, func(r *metrics.RouteState) string { return r.Name }),
+		{title: "calls", width: 6}, {title: "attempts"}, {title: "per call"}, {title: "answered"}, {title: "failed"},
+		{title: "open", width: 4}, {title: "waiting"}, {title: "timeout"}, {title: "refused"},
 		{title: "proxy", width: 8, left: true}, {title: "pool", width: rest, left: true},
 	}, len(routes), func(i int) []view.Text {
 		r := routes[i]
@@ -33,9 +39,6 @@ func (f *frame) proxyView(size view.Size) view.Text {
 			view.Plain.Text(r.Product), view.Plain.Text(r.Pool),
 		}
 	}}
-	route := routes[selected]
-	return view.Rows(size, t.within(size.H/3, l), blank, view.Fixed(2, abridged(describeRoute(route, size.W))),
-		view.Fill(f.columnCharts(history.Route(route), history.RouteColumns(route), routePanels...)))
 }
 
 // routes lists the routes of the pool on screen first.

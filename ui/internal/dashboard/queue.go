@@ -27,7 +27,7 @@ func (f *frame) queueView(size view.Size) view.Text {
 	}
 	column := func(title string, signals []metrics.Signal, selected int) view.Part {
 		width := signalTableWidth(signals) + spare/2
-		return view.Fixed(markWidth+width, f.signalTable(f.subject, title, signals, width).view(&list{keys: l.keys, index: selected}))
+		return view.Fixed(markWidth+width, f.signalTable(f.subject, title, signals, width).view(l.part(selected)))
 	}
 	return view.Rows(size,
 		view.Fill(f.signalCharts(f.subject, waitingPanel, prefillPanel, admissionPanel, waitPanel, endingsPanel, retriesPanel)),

@@ -17,25 +17,23 @@ const (
 	overviewScreen
 	queueScreen
 	enginesScreen
-	proxyScreen
-	gpuScreen
-	eventsScreen
-	capacityScreen
 	callersScreen
+	capacityScreen
+	eventsScreen
 	detailsScreen
 	numbersScreen
 	helpScreen
 	screenCount
 
-	lastTab = callersScreen
+	lastTab = eventsScreen
 )
 
-var tabNames = [...]string{"fleet", "overview", "queue", "engines", "proxy", "gpu", "events", "capacity", "callers"}
+var tabNames = [...]string{"fleet", "overview", "queue", "engines", "callers", "capacity", "events"}
 
 func (f *frame) screenView() view.View {
 	return [screenCount]view.View{
 		fleetScreen: f.fleetView, overviewScreen: f.overviewView, queueScreen: f.queueView, enginesScreen: f.enginesView,
-		proxyScreen: f.proxyView, gpuScreen: f.gpuView, eventsScreen: f.eventsView, capacityScreen: f.capacityView,
+		eventsScreen: f.eventsView, capacityScreen: f.capacityView,
 		callersScreen: f.callersView, detailsScreen: f.detailsView, numbersScreen: f.numbersView, helpScreen: f.helpView,
 	}[f.screen]
 }

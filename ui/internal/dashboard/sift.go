@@ -24,8 +24,8 @@ var orders = []struct {
 	signal metrics.Signal
 }{
 	worstFirst: {name: "worst first"}, byName: {name: "by name"},
-	{"by queue", metrics.TotalQueueDepth}, {"by batch", metrics.BatchSize}, {"by arrivals", metrics.ArrivalRate},
-	{"by KV", metrics.KVShare}, {"by give-ups", metrics.AbandonRate}, {"by first token", metrics.FirstTokenP95},
+	{"by waiting", metrics.TotalQueueDepth}, {"by running", metrics.BatchSize}, {"by attempts", metrics.ArrivalRate},
+	{"by KV", metrics.KVShare}, {"by gave up", metrics.AbandonRate}, {"by first token", metrics.FirstTokenP95},
 }
 
 const (

@@ -47,7 +47,7 @@ func (m *model) summary() string {
 	}
 	for _, source := range m.snapshot.Sources {
 		if !healthy(source) {
-			blind = append(blind, sourceName(source.Target)+" ("+condition(source)+")")
+			blind = append(blind, sourceName(source.Target)+" ("+health(source)+")")
 		}
 	}
 	lines = appendList(lines, "", figures, len(figures))

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"stormtop/recipes"
+	"stormtop/recipes/condition"
+	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
 	"stormtop/ui/internal/view"
 )
@@ -35,8 +37,8 @@ func (f *frame) verdictView(size view.Size) view.Text {
 	if f.screen != overviewScreen {
 		room-- // a blank row sets it off from the screen
 	}
-	title := view.Columns(view.Size{W: width, H: 1},
-		view.Whole(f.titleLine(width, style)), view.Fill(view.Text("").Left), view.Whole(keyHint("enter", "details")).If(f.screen == overviewScreen))
+	line, hint := f.titleLine(width, style), keyHint("enter", "details")
+	title := view.Columns(view.Size{W: width, H: 1}, view.Whole(line), view.Fill(f.alsoView), view.Whole(hint).If(f.screen == overviewScreen))
 	return style.Quote(view.Stack(append([]view.Text{title}, f.verdictText(width, room)...)...))
 }
 
@@ -54,9 +56,11 @@ func (f *frame) titleLine(width int, style view.Style) view.Text {
 		if len(f.snapshot.Pools) > 1 {
 			parts = append(parts, view.Bold.Text(finding.Pool))
 		}
-		parts = append(parts, view.Plain.Text(f.lasted(f.dated(finding))), view.Plain.Text(string(finding.Confidence)), style.Text(finding.Severity.String()))
+		parts = append(parts, view.Plain.Text(f.lasted(f.dated(finding))), f.restart(), view.Plain.Text(string(finding.Confidence)), style.Text(finding.Severity.String()))
+	} else {
+		parts = append(parts, f.restart())
 	}
-	parts = append(parts, f.others()...)
+	parts = append(parts, f.elsewhere())
 	room := width - title.Width() - 1
 	if rest := view.Fit(room, " · ", parts...); rest.Width() <= room {
 		return view.Join(" ", title, rest)
@@ -72,21 +76,39 @@ func (f *frame) culprits() []string {
 	return f.headline.Engines
 }
 
-// others names this pool's lesser findings, and counts the other pools that need someone.
-func (f *frame) others() (parts []view.Text) {
+// elsewhere counts the other pools that need someone.
+func (f *frame) elsewhere() view.Text {
 	elsewhere, worst := map[string]bool{}, recipes.Severity(0)
 	for _, finding := range f.snapshot.Findings {
 		if finding.Pool != f.pool.Name && finding.Severity > recipes.Info {
 			elsewhere[finding.Pool], worst = true, max(worst, finding.Severity)
 		}
 	}
-	if len(elsewhere) > 0 {
-		parts = append(parts, severityStyle(worst).Text("+"+count(len(elsewhere), "pool")+" in trouble"))
+	if len(elsewhere) == 0 {
+		return ""
 	}
-	if findings := f.lesserFindings(); len(findings) > 0 {
-		parts = append(parts, view.Faint.Text("+"+count(len(findings), "finding")))
+	return severityStyle(worst).Text("+" + count(len(elsewhere), "pool") + " in trouble")
+}
+
+// alsoView names the pool's lesser findings, as far as they fit whole. A restart and a remedy have places of their own.
+func (f *frame) alsoView(size view.Size) (text view.Text) {
+	lead := "also: "
+	for _, finding := range f.lesserFindings() {
+		if longer := text + view.Faint.Text(lead+words.Title(finding.ID)); finding.ID != condition.Restarted && !finding.FollowsRemedy() && longer.Width() <= size.W {
+			text, lead = longer, ", "
+		}
 	}
-	return parts
+	return text
+}
+
+// restart says that an engine has just restarted, which is never the headline.
+func (f *frame) restart() view.Text {
+	for _, finding := range f.lesserFindings() {
+		if finding.ID == condition.Restarted {
+			return view.Yellow.Text("engine restarted " + format.Duration(f.snapshot.Time.Sub(finding.Since)) + " ago")
+		}
+	}
+	return ""
 }
 
 // lesserFindings are the pool's, without the headline.

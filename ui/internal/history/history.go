@@ -75,6 +75,9 @@ func (h *History) Add(s *recipes.Snapshot) error {
 	return nil
 }
 
+// Precede takes a snapshot from before the first, which only the charts show.
+func (h *History) Precede(s *recipes.Snapshot) { h.forgetTracks(addToTracks(h.tracks, s, h.depth())) }
+
 // addToTracks returns how many subjects the snapshot has.
 func addToTracks(tracks map[Subject]*track, s *recipes.Snapshot, depth int) (present int) {
 	eachSubject(s, func(subject Subject, values []float64) {

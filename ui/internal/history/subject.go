@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"stormtop/internal/tuning"
 	"stormtop/metrics"
 	"stormtop/recipes"
@@ -15,7 +17,7 @@ type Subject struct {
 // Node has one column, 0: the severity of the headline, unknown while the verdict is.
 var Node = Subject{kind: "node"}
 
-// Pool has a column for each metrics.Signal.
+// Pool has a column for each metrics.Signal, and then the Pool columns.
 func Pool(pool *metrics.Pool) Subject { return Subject{kind: "pool", name: pool.Name} }
 
 // Engine has a column for each metrics.Signal. A pool's only engine shares the pool's past.
@@ -31,6 +33,21 @@ func Route(route *metrics.RouteState) Subject { return Subject{"route", route.Ta
 
 // GPU has the GPU columns.
 func GPU(gpu *metrics.GPUState) Subject { return Subject{"gpu", gpu.Target + gpu.Host, gpu.Index} }
+
+// The columns of a pool that are no signals.
+const (
+	PoolPrompt = len(metrics.Signals{}) + iota
+	PoolAnswer
+)
+
+// PoolColumns returns a pool's numbers by column.
+func PoolColumns(pool *metrics.Pool) []float64 {
+	columns := slices.Concat(pool.Signals[:], []float64{pool.Load[metrics.LongerPrompts].Now, pool.Load[metrics.LongerAnswers].Now})
+	if VagueCapacity(&pool.Signals) {
+		columns[metrics.Capacity] = metrics.Unknown()
+	}
+	return columns
+}
 
 // The columns of a route.
 const (
@@ -78,11 +95,7 @@ func eachSubject(s *recipes.Snapshot, visit func(Subject, []float64)) {
 	visit(Node, []float64{severityOf(s)})
 	for i := range s.Pools {
 		pool := &s.Pools[i]
-		charted := pool.Signals
-		if VagueCapacity(&charted) {
-			charted[metrics.Capacity] = metrics.Unknown()
-		}
-		visit(Pool(pool), charted[:])
+		visit(Pool(pool), PoolColumns(pool))
 		for j := range pool.Engines {
 			if subject := Engine(pool, &pool.Engines[j]); subject != Pool(pool) {
 				visit(subject, pool.Engines[j].Signals[:])

@@ -90,7 +90,7 @@ func answer(a *forecast.Answer) Section {
 func outcome(a *forecast.Answer) string {
 	text := [...]string{
 		forecast.Untold: "it was not simulated", forecast.Fine: "few calls fail, and none waits a minute", forecast.Heals: "calls fail, and then it is well again",
-		forecast.Fails: "answers take longer than callers wait", forecast.Loops: "first tries would fit, but retries keep it down",
+		forecast.Fails: "answers take longer than callers wait", forecast.Loops: "calls would fit, but retries keep it down",
 		forecast.Collapses:  "sessions evict one another from the cache, and go on doing so",
 		forecast.Overloaded: "more calls come than it can serve",
 	}[a.Outcome]

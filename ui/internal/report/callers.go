@@ -12,10 +12,10 @@ func (t *teller) tellCallers(in *recipes.IncidentStory, level int) {
 	}
 	t.heading(level, "Who was calling")
 	t.paragraph("", "At "+t.clock(in.CallersAt)+", the caller who added most load first:")
-	rows := [][]string{{"Caller", "GPU", "Calls", "Attempts", "Exec/call", "Failing", "Tries", "Timeout"}}
+	rows := [][]string{{"Caller", "GPU", "Calls", "Attempts", "Per call", "Failing", "Most per call", "Timeout"}}
 	for _, c := range in.Callers {
 		rows = append(rows, []string{
-			c.Name, format.Share(c.Share), format.Rate(c.Calls), format.Rate(c.Attempts), format.Number(c.ExecutionsPerCall),
+			c.Name, format.Share(c.Share), format.Rate(c.Calls), format.Rate(c.LetIn()), format.Number(c.ExecutionsPerCall),
 			format.Share(c.FailedShare), format.Count(c.Tries), format.Seconds(c.Timeout),
 		})
 	}

@@ -24,6 +24,7 @@ type block struct {
 	Level      int
 	Lead, Text string // a paragraph, after a few words in bold
 	Items      []string
+	Facts      []fact
 	Steps      []step
 	Rows       [][]string // the first is the header
 	Shaded     bool       // its cells are outcomes
@@ -45,6 +46,10 @@ func (d *document) list(items []string) {
 	if len(items) > 0 {
 		d.Blocks = append(d.Blocks, block{Items: mapped(items, format.Clean)})
 	}
+}
+
+func (d *document) facts(all []fact) {
+	d.Blocks = append(d.Blocks, block{Facts: mapped(all, func(f fact) fact { return fact{f.Label, format.Clean(f.Text)} })})
 }
 
 func (d *document) steps(all []step) {
@@ -99,6 +104,9 @@ func (d *document) writeText(w io.Writer) error {
 		case b.Text != "":
 			wrap(&out, "", b.Text, "")
 		}
+		for _, f := range b.Facts { // unwrapped, so that each pastes as one line
+			fmt.Fprintf(&out, "%-5s %s\n", f.Label+":", f.Text)
+		}
 		for _, item := range b.Items {
 			wrap(&out, "  - ", item, "    ")
 		}
@@ -140,6 +148,9 @@ func (d *document) writeMarkdown(w io.Writer) error {
 			fmt.Fprintf(&out, "**%s.** %s\n", b.Lead, markdown(b.Text))
 		case b.Text != "":
 			out.WriteString(markdown(b.Text) + "\n")
+		}
+		for _, f := range b.Facts {
+			fmt.Fprintf(&out, "- **%s:** %s\n", f.Label, markdown(f.Text))
 		}
 		for _, item := range b.Items {
 			out.WriteString("- " + markdown(item) + "\n")

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,10 +13,9 @@ import (
 	"stormtop/ui/internal/format"
 )
 
-// tellIncident adds one incident, with headings of the given level.
+// tellIncident adds one incident below its ticket, with headings of the given level.
 func (t *teller) tellIncident(in *recipes.IncidentStory, level int) {
-	t.paragraph("Summary", t.summary(in), "Its id is "+in.ID+".")
-	// The summary has given the date.
+	// The ticket has given the date.
 	defer func(dated bool) { t.dated = dated }(t.dated)
 	t.dated = t.crossesMidnight(surroundings(in))
 	t.chart(in.Chart, episodeBands(in), t.marks(in))
@@ -26,15 +24,15 @@ func (t *teller) tellIncident(in *recipes.IncidentStory, level int) {
 	t.paragraph("Baseline", t.baseline(in))
 	t.paragraph("Trigger", t.trigger(in))
 	t.paragraph("Tipping point", t.tipping(in))
-	t.paragraph("What sustained it", fmt.Sprintf("%s (%s). As diagnosed at %s: \"%s\"",
-		in.Explanation.Title, in.Main.Confidence, t.clock(in.ExplainedAt), in.Explanation.Summary))
+	t.paragraph("Diagnosis", fmt.Sprintf("At %s, stormtop said: \"%s\"", t.clock(in.ExplainedAt), in.Explanation.Summary))
 	t.list(in.Explanation.Evidence)
-	t.paragraph("How it ended", t.ending(in))
-	t.paragraph("Cost", words.Cost(in.Cost()), repeats(in), caveat(in))
+	t.paragraph("", repeats(in), caveat(in), "The incident's id is "+in.ID+".")
 	t.table(comparison(in))
 	t.tellCallers(in, level)
 
-	t.heading(level, "What would have prevented it")
+	if len(margins(in))+len(advice(in.Explanation)) > 0 || in.Rerun != nil {
+		t.heading(level, "What would have prevented it")
+	}
 	t.list(margins(in))
 	t.tellRerun(in.Rerun)
 	if advised := advice(in.Explanation); len(advised) > 0 {
@@ -54,36 +52,6 @@ func (t *teller) tellIncident(in *recipes.IncidentStory, level int) {
 	t.table(rows)
 }
 
-func (t *teller) summary(in *recipes.IncidentStory) string {
-	this := "This critical incident"
-	if in.Main.Severity < recipes.Critical {
-		this = "This warning-level incident"
-	}
-	began := this + " began at " + t.clock(in.Start)
-	switch {
-	case in.Earlier:
-		began = this + " was already under way at " + t.clock(in.Start)
-	case len(in.Triggers) > 0:
-		began += ", when " + words.Change(in.Triggers[0]) + ","
-	}
-	text := fmt.Sprintf("%s and lasted %s.", began, lasted(in))
-	if in.Span().Length() == 0 {
-		text = began + "."
-	}
-	if passed := in.TriggerPassed(); !passed.IsZero() && in.End.After(passed) {
-		text += fmt.Sprintf(" The trigger had passed after about %s.", format.Duration(passed.Sub(in.Start)))
-	}
-	text = say.Join(text, say.Sentence("Cause: %s.", words.Cause(in.Cause)), say.Sentence("Culprit: %s.", say.Name(in.Culprit)))
-	if cost := in.Cost(); cost.Lost.Sum >= 0.5 && cost.Coverage(cost.Lost) >= words.MostOfTheTime {
-		share := cost.Lost.Of(cost.Calls)
-		text += " It cost " + estimate(cost, cost.Lost) + " calls" + say.If(share < 1, " ("+format.Share(share)+")") + "."
-	}
-	if in.Ending == incident.Ongoing {
-		text += " The period ends before it does."
-	}
-	return text
-}
-
 func lasted(in *recipes.IncidentStory) string {
 	if in.Earlier || !ended(in) {
 		return "at least " + format.Duration(in.Span().Length())
@@ -97,9 +65,9 @@ func ended(in *recipes.IncidentStory) bool {
 
 func (t *teller) baseline(in *recipes.IncidentStory) string {
 	if in.Baseline == nil {
-		return "Unknown: no calm was seen before the incident."
+		return "No calm was seen before the incident."
 	}
-	return fmt.Sprintf("%s These are means over the %s before it.", load(&in.Baseline.Signals), format.Duration(in.Baseline.Length()))
+	return fmt.Sprintf("%s These are means of the %s before the incident.", load(&in.Baseline.Signals), format.Duration(in.Baseline.Length()))
 }
 
 func (t *teller) trigger(in *recipes.IncidentStory) string {
@@ -108,9 +76,9 @@ func (t *teller) trigger(in *recipes.IncidentStory) string {
 	case in.Earlier && t.From.Sub(t.Origin) > t.Interval:
 		return "It came before this period. Give an earlier --from."
 	case in.Earlier:
-		return "Unknown: it came before the data begins. If Prometheus has the earlier samples, stormtop import can fetch them."
+		return "It came before the data begins. If Prometheus has the earlier samples, stormtop import can fetch them."
 	case len(in.Triggers) == 0 && in.Baseline == nil:
-		return fmt.Sprintf("Unknown, with no baseline to compare. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
+		return fmt.Sprintf("There is no baseline to compare with. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
 	case len(in.Triggers) == 0:
 		return fmt.Sprintf("No step in calls, lengths or engine speed came first. The first sign, at %s: %s", t.clock(first.Since), in.FirstSign)
 	}
@@ -132,7 +100,7 @@ func (t *teller) tipping(in *recipes.IncidentStory) string {
 	var sentences []string
 	if tip := in.Tipping; tip != nil {
 		sentences = append(sentences, sentence(
-			fmt.Sprintf("at %s, %s in, requests began to outlast their callers' patience, with %s waiting",
+			fmt.Sprintf("at %s, %s in, callers began to time out, with %s waiting",
 				t.clock(tip.Time), format.Duration(tip.Time.Sub(in.Start)), format.Count(tip.Signals[metrics.TotalQueueDepth])),
 		), sentence(phrase(&in.Sustained.Signals, metrics.CallerTimeout, "their timeout was %s")))
 	} else if in.Earlier {
@@ -146,34 +114,12 @@ func (t *teller) tipping(in *recipes.IncidentStory) string {
 	return strings.Join(sentences, " ")
 }
 
-func (t *teller) ending(in *recipes.IncidentStory) string {
-	at, final := t.clock(in.End), &in.Final.Signals
-	switch in.Ending {
-	case incident.Ongoing:
-		var clauses []string
-		if final[metrics.TotalQueueDepth] > 0 {
-			clauses = append(clauses, phrase(final, metrics.TotalQueueDepth, "the queue stood at %s"))
-		}
-		if final[metrics.FailedShare] >= 0.05 {
-			clauses = append(clauses, phrase(final, metrics.FailedShare, "%s of calls were failing"))
-		}
-		return fmt.Sprintf("It was still going on at %s, the last sample. %s", at, sentence(clauses...))
-	case incident.OutOfSight:
-		return fmt.Sprintf("Unknown: too little was seen after %s.", at)
-	}
-	why := say.Join(
-		say.If(in.Ending == incident.AfterRestart, "An engine had restarted."),
-		say.Sentence("In force by then: %s.", strings.Join(in.Remedies, "; ")),
-		say.Sentence("What had changed: %s.", strings.Join(mapped(in.Relief, words.Change), "; ")))
-	return say.Join("It was over by "+at+".", cmp.Or(why, say.If(!in.TriggerPassed().IsZero(), "The trigger had passed, and nothing else was seen to change."), "The data does not show why."))
-}
-
 func repeats(in *recipes.IncidentStory) string {
 	cost := in.Cost()
 	if !in.Repeated || cost.Coverage(cost.Repeats) < words.LittleOfTheTime {
 		return ""
 	}
-	return fmt.Sprintf("The engines ran %s~%s repeats of earlier requests.", say.If(cost.Coverage(cost.Repeats) < words.MostOfTheTime, "at least "), format.Count(cost.Repeats.Sum))
+	return fmt.Sprintf("Retries added %s~%s attempts.", say.If(cost.Coverage(cost.Repeats) < words.MostOfTheTime, "at least "), format.Count(cost.Repeats.Sum))
 }
 
 // caveat says in which direction the cost may be far off.
@@ -189,7 +135,7 @@ func caveat(in *recipes.IncidentStory) string {
 
 var compared = []metrics.Signal{
 	metrics.CallRate, metrics.ArrivalRate, metrics.ExecutionsPerCall, metrics.Goodput, metrics.Capacity, metrics.FailedShare,
-	metrics.RefusalRate, metrics.TotalQueueDepth, metrics.QueueWait, metrics.FirstTokenP95, metrics.OutputTokenRate, metrics.WastedShare, metrics.KVShare,
+	metrics.RefusalRate, metrics.TotalQueueDepth, metrics.QueueWait, metrics.FirstTokenP95, metrics.OutputTokenRate, metrics.WastedShare, metrics.KVShare, metrics.CacheHitShare,
 }
 
 // comparison sets the main finding's signals between those before and at the end.
@@ -206,7 +152,7 @@ func comparison(in *recipes.IncidentStory) [][]string {
 			}
 		}
 	}
-	rows := [][]string{{"Signal", "Baseline", "In the trigger", "During " + in.Main.ID, "Afterwards"}}
+	rows := [][]string{{"Signal", "Baseline", "In the trigger", "During it", "Afterwards"}}
 	if !ended(in) {
 		rows[0][4] = "Last seen"
 	}

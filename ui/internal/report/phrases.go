@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
 	"stormtop/recipes/words"
 	"stormtop/ui/internal/format"
@@ -14,12 +15,9 @@ import (
 // load describes a pool's work in one or two sentences, leaving out what is unknown.
 func load(s *metrics.Signals) string {
 	return sentence(
-		cmp.Or(phrase(s, metrics.CallRate, "calls came at %s"), phrase(s, metrics.ArrivalRate, "requests arrived at %s")),
+		cmp.Or(phrase(s, metrics.CallRate, "calls came at %s"), phrase(s, metrics.ArrivalRate, "attempts came at %s")),
 		phrase(s, metrics.Capacity, "capacity was %s"),
-	) + " " + sentence(
-		phrase(s, metrics.BatchSize, "the batch held %s"),
-		phrase(s, metrics.TotalQueueDepth, "the queue %s"),
-	)
+	) + " " + say.Sentence("%s requests ran and %s waited.", say.Whole(s[metrics.BatchSize]), say.Whole(s[metrics.TotalQueueDepth]))
 }
 
 // phrase puts a signal into a template, or returns "" if it is unknown.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
 	"stormtop/recipes"
 	"stormtop/recipes/words"
@@ -49,7 +50,11 @@ func (t *teller) zoneName() string {
 func tell(story *recipes.Story, plans ...recipes.Plan) *document {
 	t := newTeller(story)
 	t.Title = format.Clean(t.title())
-	t.paragraph("", fmt.Sprintf("%s to %s %s (%s).", t.date(story.From), t.clock(story.To), t.zoneName(), format.Duration(story.Length())), t.setting())
+	if len(story.Incidents) > 0 {
+		t.facts(t.ticket(t.gravest()))
+	}
+	t.paragraph("", fmt.Sprintf("This covers %s to %s %s (%s).", t.date(story.From), t.clock(story.To), t.zoneName(), format.Duration(story.Length())), t.setting(),
+		say.If(len(story.Incidents) > 1, "Above is the gravest of its incidents."))
 	switch len(story.Incidents) {
 	case 0:
 		t.tellQuiet()
@@ -60,6 +65,7 @@ func tell(story *recipes.Story, plans ...recipes.Plan) *document {
 		for i := range story.Incidents {
 			in := &story.Incidents[i]
 			t.heading(2, fmt.Sprintf("%d. %s", i+1, subject(in.Explanation.Title, in.Pool)))
+			t.facts(t.ticket(in))
 			t.tellIncident(in, 3)
 		}
 	}
@@ -68,6 +74,13 @@ func tell(story *recipes.Story, plans ...recipes.Plan) *document {
 	t.tellNotes()
 	t.tellBlindSpots()
 	return &t.document
+}
+
+func (t *teller) gravest() *recipes.IncidentStory {
+	worst := slices.MaxFunc(t.Incidents, func(a, b recipes.IncidentStory) int {
+		return cmp.Or(cmp.Compare(a.Main.Severity, b.Main.Severity), cmp.Compare(a.Span().Length(), b.Span().Length()))
+	})
+	return &worst
 }
 
 func (t *teller) title() string {
@@ -91,12 +104,12 @@ func (t *teller) clock(at time.Time) string {
 
 func (t *teller) setting() string {
 	if len(t.Pools) != 1 {
-		return plural(len(t.Pools), "pool") + "."
+		return "It shows " + plural(len(t.Pools), "pool") + "."
 	}
 	pool := &t.Pools[0]
-	text := fmt.Sprintf("Model %s on %s", pool.Name, plural(pool.Engines, pool.Product+" engine"))
+	text := fmt.Sprintf("The model %s ran on %s", pool.Name, plural(pool.Engines, pool.Product+" engine"))
 	if pool.Name == pool.Product { // the input names no model
-		text = plural(pool.Engines, pool.Product+" engine")
+		text = "It shows " + plural(pool.Engines, pool.Product+" engine")
 	}
 	if pool.Proxy != "" {
 		text += " behind " + pool.Proxy
@@ -246,5 +259,5 @@ func (t *teller) blindSpots() (spots []string) {
 	if !t.SawGPU {
 		spots = append(spots, "There is no GPU data, so clocks, power and throttling are unknown.")
 	}
-	return append(spots, "Metrics do not say who sent a call, or what was deployed. Figures marked ~ are estimates.")
+	return append(spots, "Nothing here shows what was deployed or changed. Figures marked ~ are estimates.")
 }
