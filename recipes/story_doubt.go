@@ -28,7 +28,7 @@ const (
 func (d *doubts) add(v words.View, verdict string) {
 	pool := v.Pool
 	d.samples++
-	d.full = d.full || verdict == "saturated"
+	d.full = d.full || verdict == "saturated" || verdict == "recovering"
 	d.silent = slices.ContainsFunc(pool.Engines, func(e metrics.Engine) bool { return e.Silence.For > 0 && !e.Silence.Stalled() })
 	d.ended = ""
 	for _, e := range pool.Engines {

@@ -115,7 +115,7 @@ func TestEngineLogsOfRealTraffic(t *testing.T) {
 		title, _, _ := strings.Cut(text, "\n")
 		t.Log(name, title)
 		if strings.HasPrefix(title, "error") || strings.Contains(text, "Stalled") ||
-			unhurt.MatchString(name) && strings.Contains(text, "critical incident") || !unhurt.MatchString(name) && title == "No incident" {
+			unhurt.MatchString(name) && strings.Contains(text, ": critical, ") || !unhurt.MatchString(name) && title == "No incident" {
 			t.Errorf("%s: %s", name, text)
 		}
 	}

@@ -83,7 +83,7 @@ func notesIn(t *testing.T, path string) (notes []string) {
 
 func TestDemoShowsAStormALoopAndItsEnd(t *testing.T) {
 	out, err := execute(t, "report", "demo.storm")
-	for _, want := range []string{"Raised: Retry storm", "Raised: Metastable retry loop", "It was over by"} {
+	for _, want := range []string{"Raised: Retry storm", "Raised: Metastable retry loop", "It then recovered"} {
 		if err != nil || !strings.Contains(out, want) {
 			t.Errorf("%q is missing (%v) from:\n%s", want, err, out)
 		}

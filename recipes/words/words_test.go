@@ -40,10 +40,10 @@ func TestAStormIsNotSaidToAnswerCallsUnlessItDoes(t *testing.T) {
 
 func TestACostSaysWhatWasNotSeen(t *testing.T) {
 	for lost, want := range map[metrics.Total]string{
-		{Sum: 30, Seconds: 100}: "Of ~300 calls, ~30 were lost (10%).",
-		{Sum: 0, Seconds: 100}:  "Of ~300 calls, none was seen to be lost.",
-		{Sum: 30, Seconds: 60}:  "How many calls were lost cannot be told for 40% of the time; at least ~30 were.",
-		{Sum: 0, Seconds: 20}:   "How many calls were lost cannot be told.",
+		{Sum: 30, Seconds: 100}: "~30 of ~300 calls were lost (10%).",
+		{Sum: 0, Seconds: 100}:  "No calls were seen to be lost.",
+		{Sum: 30, Seconds: 60}:  "At least ~30 calls were lost; only 60% of the time could be counted.",
+		{Sum: 0, Seconds: 20}:   "The data does not show how many calls were lost",
 	} {
 		if got := Cost(metrics.Totals{Seconds: 100, Calls: metrics.Total{Sum: 300, Seconds: 100}, Lost: lost}); !strings.HasPrefix(got, want) {
 			t.Errorf("%+v: %s", lost, got)
