@@ -17,7 +17,7 @@ type (
 )
 
 // NewDashboard returns a dashboard that has not yet touched the terminal.
-func NewDashboard(options DashboardOptions) (*Dashboard, error) { return dashboard.New(options) }
+func NewDashboard(options DashboardOptions) *Dashboard { return dashboard.New(options) }
 
 // HasTerminal reports whether standard output can show a dashboard.
 func HasTerminal() bool { return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb" }

@@ -74,7 +74,7 @@ func BenchmarkFootprint(b *testing.B) {
 // comes just after a frame, which is the worst moment.
 func slowestKey(screen *terminal) (slowest time.Duration) {
 	for range 5 {
-		for _, step := range [][2]string{{"?", "switch screens"}, {"3", "No GPU"}} {
+		for _, step := range [][2]string{{"?", "switch screens"}, {"6", "source"}} {
 			began := time.Now()
 			screen.press(step[0])
 			screen.expect(step[1])
@@ -210,11 +210,8 @@ func BenchmarkWeek(b *testing.B) {
 	incident := newRepeater(b)
 	before := liveHeap()
 	debug.FreeOSMemory()
-	collectOften()
-	dashboard, err := newDashboard(ui.DashboardOptions{})
-	if err != nil {
-		b.Fatal(err)
-	}
+	collectOften(2)
+	dashboard := newDashboard(ui.DashboardOptions{})
 	w := watch{dashboard: dashboard}
 	p := pipeline{new(metrics.Assembler), recipes.NewMonitor(metrics.Hints{}), new(recipes.Lookout), w.dashboard.Add}
 	for _, day := range []time.Duration{0, 1, 2, 4, 7} {

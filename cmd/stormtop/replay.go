@@ -53,10 +53,7 @@ func replay(ctx context.Context, file *fileFlags, paths []string, options ui.Das
 		return errors.New("--speed must be from 0.1 to 100000")
 	}
 	options.Replay = true
-	dashboard, err := newDashboard(options)
-	if err != nil {
-		return err
-	}
+	dashboard := newDashboard(options)
 	file.warn, file.earlier = dashboard.Warn, dashboard.Precede
 	return dashboard.Run(ctx, func(ctx context.Context) error {
 		return file.each(ctx, paths, dashboard.Progress, dashboard.Add)

@@ -106,7 +106,7 @@ func reportFormat(flag, path string) (string, error) {
 func (f *fileFlags) story(ctx context.Context, paths []string, zone *time.Location) (*recipes.Story, error) {
 	// A story keeps little, so the collector would run every few megabytes. This block,
 	// which is never touched, spaces it out at a fixed cost, where GOGC would multiply a fleet's heap.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	var narrator recipes.Narrator
 	f.pastOnly, f.warnings = true, nil
 	err := f.each(ctx, paths, nil, func(s *recipes.Snapshot) error {

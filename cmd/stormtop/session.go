@@ -75,7 +75,7 @@ func (s *session) stamp(said page.Fetch) page.Fetch {
 
 // run watches until ctx ends or a callback fails. Either callback may be nil.
 func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSnapshot func(*recipes.Snapshot) error) error {
-	collectOften()
+	collectOften(len(s.pages))
 	var past []page.Fetch
 	if s.log != nil {
 		defer s.log.Close()
@@ -141,8 +141,13 @@ func (s *session) run(ctx context.Context, onFetch func(page.Fetch) error, onSna
 
 // collectOften keeps the heap near what is in use. A watch holds history and
 // makes little garbage, so the default of doubling costs memory and saves no time.
-func collectOften() {
-	if os.Getenv("GOGC") == "" {
+// Hundreds of targets make a heap of which even a quarter is much.
+func collectOften(targets int) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case targets > 256:
+		debug.SetGCPercent(12)
+	default:
 		debug.SetGCPercent(25)
 	}
 }
@@ -176,9 +181,13 @@ func (s *session) start(ctx context.Context, group *sync.WaitGroup) (<-chan page
 	if s.cluster != nil {
 		group.Go(func() { s.cluster.Watch(ctx, s.interval, s.clock.Now, deliverPage) })
 	}
-	for _, source := range s.pages {
+	for i, source := range s.pages {
 		names = append(names, source.Name())
-		group.Go(func() { s.poll(ctx, source, deliverPage) })
+		group.Go(func() {
+			// Hundreds of pages that arrive at once would all be held at once.
+			time.Sleep(time.Duration(i) * min(time.Millisecond, s.interval/4/time.Duration(len(s.pages))))
+			s.poll(ctx, source, deliverPage)
+		})
 	}
 	if s.log != nil {
 		names = append(names, s.log.Name())

@@ -69,7 +69,7 @@ func registerLocal(cmd *cobra.Command, options *ui.DashboardOptions) {
 	cmd.Flags().BoolVar(&options.Local, "local", false, "show local time instead of UTC")
 }
 
-func newDashboard(options ui.DashboardOptions) (*ui.Dashboard, error) {
+func newDashboard(options ui.DashboardOptions) *ui.Dashboard {
 	options.SeriesBehind, options.ParseTime = dialect.SeriesBehind, stamp.Parse
 	return ui.NewDashboard(options)
 }
@@ -89,9 +89,7 @@ type watch struct {
 func (w *watch) run(cmd *cobra.Command) (err error) {
 	w.useOneThread()
 	w.options.Save, w.options.Note, w.options.Hint = w.save, w.session.note, w.session.hint
-	if w.dashboard, err = newDashboard(w.options); err != nil {
-		return err
-	}
+	w.dashboard = newDashboard(w.options)
 	for _, text := range w.session.remarks {
 		w.dashboard.Warn(text)
 	}

@@ -1,6 +1,10 @@
 package books
 
-import "stormtop/metrics"
+import (
+	"slices"
+
+	"stormtop/metrics"
+)
 
 // A histogramSet is a server's Histograms, and then its Stays.
 type histogramSet [Stays + 1]metrics.Histogram
@@ -16,20 +20,18 @@ type timedHistograms struct {
 	Histograms histogramSet
 }
 
-func (r *recentHistograms) add(time float64, in *metrics.Server, window float64) {
-	const resolution = 5
+// add keeps so many readings in a window, which then starts up to one of their gaps early.
+func (r *recentHistograms) add(time float64, in *metrics.Server, window, resolution float64) {
 	all := *r
 	if n := len(all); n >= 2 && all[n-1].time-all[n-2].time < window/resolution {
 		all = all[:n-1]
 	}
 	latest := timedHistograms{time, histogramSet{Stays: in.Stays}}
 	copy(latest.Histograms[:], in.Histograms[:])
-	all = append(all, latest)
-	for len(all) > 2 && all[1].time <= time-window*0.99 {
-		all[0] = timedHistograms{}
-		all = all[1:]
+	for len(all) > 1 && all[1].time <= time-window*0.99 {
+		all = slices.Delete(all, 0, 1)
 	}
-	*r = all
+	*r = append(all, latest)
 }
 
 // MergeInto adds what the server observed in the shown window.

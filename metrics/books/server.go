@@ -45,6 +45,9 @@ type Server struct {
 // serverLines is small, since a fleet has hundreds of servers and findings rest on their pool's ledger.
 const serverLines = 8
 
+// In a larger pool, the servers' histograms would be the most of a watch's memory.
+const largePool = 256
+
 func newServer(name string, source *Source, pool *Pool) *Server {
 	return &Server{Name: name, Source: source, Pool: pool, alternatingUntil: math.Inf(-1)}
 }
@@ -88,7 +91,11 @@ func (s *Server) take(in *metrics.Server, r *metrics.Reading, now float64, sc le
 
 	s.Watchdog.Observe(&s.Entry, &before, in.Quirks&metrics.TokensAtEnd != 0, now)
 	s.Ledger.Add(now, &s.Entry, sc.Window, serverLines)
-	s.recent.add(now, in, sc.Shown)
+	resolution := 5.0
+	if len(s.Pool.Servers) > largePool {
+		resolution = 2
+	}
+	s.recent.add(now, in, sc.Shown, resolution)
 	s.Latest, s.Reported, s.Uptime = *in, true, unix-in.Values[metrics.BornAt]
 }
 

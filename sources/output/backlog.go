@@ -8,41 +8,57 @@ import (
 	"sync"
 	"time"
 
+	"stormtop/internal/spool"
 	"stormtop/sources/internal/recording"
 	"stormtop/sources/page"
 )
 
-// A Backlog keeps recent fetches in memory, already encoded, so that an
+// A Backlog keeps recent fetches, already encoded, so that an
 // incident can be saved after it has happened. The zero value is ready, and any
 // goroutine may use it.
 type Backlog struct {
 	mu       sync.Mutex
 	encoder  *recording.Encoder
-	segments segments
+	segments []segment
+	spool    spool.Spool
 	latest   time.Time // of a sample
 }
 
 // A backlog stays within the usual size, which is about an hour of one node, unless
-// that would leave too little of a large fleet to show how trouble began.
+// that would leave too little of a large fleet to show how trouble began. What exceeds the usual goes to a temporary file.
 const (
 	usualBacklog   = 1536 << 10
-	largestBacklog = 24 << 20
+	largestBacklog = 256 << 20
+	largestHeld    = 24 << 20 // if there is no temporary space
 	leastBacklog   = 20 * time.Minute
 )
 
 // A segment is the blocks from one keyframe to the next, and needs no other.
 type segment struct {
-	start  time.Time
-	blocks [][]byte // apart, since a fleet's segment is megabytes, and growing would copy it
-	size   int
+	start      time.Time
+	blocks     []spool.Block
+	size, held int
 }
 
-type segments []segment
+type blockWriter struct{ *Backlog }
 
-func (s *segments) Write(block []byte) (int, error) {
-	last := &(*s)[len(*s)-1]
-	last.blocks, last.size = append(last.blocks, slices.Clone(block)), last.size+len(block)
-	return len(block), nil
+func (b blockWriter) Write(data []byte) (int, error) {
+	var block spool.Block
+	if _, held := b.weigh(); held+len(data) <= 2*usualBacklog && len(data) < usualBacklog/16 {
+		block = spool.Hold(data)
+	} else {
+		block, _ = b.spool.Put(data) // it is then held
+	}
+	last := &b.segments[len(b.segments)-1]
+	last.blocks, last.size, last.held = append(last.blocks, block), last.size+block.Size, last.held+block.Held()
+	return len(data), nil
+}
+
+func (b *Backlog) weigh() (size, held int) {
+	for _, s := range b.segments {
+		size, held = size+s.size, held+s.held
+	}
+	return size, held
 }
 
 // Add keeps a fetch, and forgets the oldest if there is no room.
@@ -50,7 +66,7 @@ func (b *Backlog) Add(f page.Fetch) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.encoder == nil {
-		b.encoder = recording.NewEncoder(&b.segments, b.startSegment)
+		b.encoder = recording.NewEncoder(blockWriter{b}, b.startSegment)
 	}
 	if f.Target != "" {
 		b.latest = f.Time
@@ -59,12 +75,8 @@ func (b *Backlog) Add(f page.Fetch) {
 }
 
 func (b *Backlog) startSegment(start time.Time) {
-	size := 0
-	for _, s := range b.segments {
-		size += s.size
-	}
-	for size > largestBacklog || size > usualBacklog && len(b.segments) > 1 && start.Sub(b.segments[1].start) >= leastBacklog {
-		size -= b.segments[0].size
+	for size, held := b.weigh(); size > largestBacklog || held > largestHeld ||
+		size > usualBacklog && len(b.segments) > 1 && start.Sub(b.segments[1].start) >= leastBacklog; size, held = b.weigh() {
 		b.segments = slices.Delete(b.segments, 0, 1)
 	}
 	b.segments = append(b.segments, segment{start: start})
@@ -88,8 +100,14 @@ func (b *Backlog) Save(path string) (span time.Duration, err error) {
 	}
 	_, err = io.WriteString(file, recording.Header)
 	for _, s := range saved {
-		if err == nil {
-			_, err = file.Write(slices.Concat(s.blocks...))
+		for _, block := range s.blocks {
+			var data []byte
+			if err == nil {
+				data, err = block.Bytes()
+			}
+			if err == nil {
+				_, err = file.Write(data)
+			}
 		}
 	}
 	return latest.Sub(saved[0].start), cmp.Or(err, file.Sync(), file.Close())

@@ -13,8 +13,8 @@ type angle struct {
 	figures []metrics.Signal
 }
 
-// angle goes by the incident's cause, or else by the headline. What is usual to show comes after.
-func (f *frame) angle() (a angle) {
+// chooseAngle goes by the incident's cause, or else by the headline. What is usual to show comes after.
+func (f *frame) chooseAngle() (a angle) {
 	against := func(title string, unit metrics.Unit, column int, calm float64) panel {
 		return panel{title, unit, floorFor(unit), []curve{of(column, "now", load), {column: level, label: "calm", style: limit, level: calm}}}
 	}

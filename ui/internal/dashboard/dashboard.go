@@ -67,16 +67,12 @@ type Dashboard struct {
 }
 
 // New returns a dashboard with an empty history.
-func New(options Options) (*Dashboard, error) {
+func New(options Options) *Dashboard {
 	d := &Dashboard{options: options, changed: make(chan struct{}, 1), history: history.Live()}
-	if !options.Replay {
-		return d, nil
+	if options.Replay {
+		d.history = history.Spooled()
 	}
-	var err error
-	if d.history, err = history.Spooled(); err != nil {
-		return nil, fmt.Errorf("replay needs a temporary file (set TMPDIR): %w", err)
-	}
-	return d, nil
+	return d
 }
 
 func (d *Dashboard) change(apply func()) {
@@ -124,7 +120,6 @@ const framesPerSecond = 12
 // feed fails. It then restores the terminal and prints the verdict last shown.
 // feed must return when its context ends.
 func (d *Dashboard) Run(ctx context.Context, feed func(context.Context) error) error {
-	defer d.history.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	m := newModel(d, view.LookOf(os.Getenv), os.Stdout)

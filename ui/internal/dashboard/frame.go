@@ -22,6 +22,7 @@ type frame struct {
 	pool     *metrics.Pool     // the worst in scope; never nil
 	headline recipes.Explanation
 	subject  subject // the pool's
+	angle    angle
 }
 
 // A subject is a pool or an engine: its numbers now, and where to find their past.
@@ -44,6 +45,7 @@ func (m *model) newFrame() *frame {
 	f.words = f.scope.View(f.pool)
 	f.headline = f.scope.Headline()
 	f.subject = subject{history.Pool(f.pool), &f.pool.Signals}
+	f.angle = f.chooseAngle()
 	return f
 }
 

@@ -25,7 +25,7 @@ func (f *frame) gaugesView(size view.Size) view.Text {
 		spare -= width + view.Gap
 	}
 	spare /= len(widths)
-	figures := f.angle().figures
+	figures := f.angle.figures
 	upper, lower := slices.Concat(standingGauges, figures[len(widths):]), figures
 	var parts []view.Part
 	for i, width := range widths {

@@ -44,7 +44,7 @@ func (f *frame) incidentView(size view.Size) view.Text {
 
 // overviewCharts has two main charts and, where there is room, a row of lesser ones.
 func (f *frame) overviewCharts(size view.Size) view.Text {
-	charts := f.angle().charts
+	charts := f.angle.charts
 	main := f.chartGrid(wideChart, charts[:2], f.subject.past, f.poolLegend)
 	if size.H < 15 {
 		return main(size)

@@ -90,11 +90,7 @@ type session struct {
 func newSession(tb testing.TB, options Options) session {
 	tb.Helper()
 	options.SeriesBehind, options.ParseTime = dialect.SeriesBehind, stamp.Parse
-	d, err := New(options)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(d.history.Close)
+	d := New(options)
 	s := session{newModel(d, view.Look{Colour: true, Unicode: true}, io.Discard), tb}
 	s.resize(80, 24)
 	return s

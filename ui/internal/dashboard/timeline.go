@@ -34,7 +34,7 @@ func (f *frame) timelineView(size view.Size) view.Text {
 }
 
 func (f *frame) strip(width int, end time.Time, span time.Duration) view.Text {
-	strip := canvas.New(width, 1)
+	strip := f.plotter.Strip(width)
 	set := func(x int, stroke rune, style view.Style) {
 		strip.SetRuneWithStyle(canvas.Point{X: x}, stroke, style.Style)
 	}
@@ -55,7 +55,7 @@ func (f *frame) strip(width int, end time.Time, span time.Duration) view.Text {
 	if !f.live() {
 		set(max(0, place(f.snapshot.Time)), '┃', view.Bold)
 	}
-	return plot.Render(&strip)
+	return plot.Render(strip)
 }
 
 var shortVerdicts = map[string]string{"metastable-loop": "loop", "retry-storm": "storm"}

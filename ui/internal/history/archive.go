@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
-	"os"
 	"sort"
 	"time"
 
 	"github.com/klauspost/compress/s2"
 
+	"stormtop/internal/spool"
 	"stormtop/recipes"
 )
 
@@ -18,23 +18,22 @@ const blockBytes = 64 << 10
 
 // An archive holds snapshots, numbered from 0, in compressed blocks.
 type archive struct {
-	spool   *os.File // holds the sealed blocks; if nil, memory does
-	blocks  []block  // the last is open while encoder is set
-	weight  int64    // of the sealed blocks, in bytes
-	count   int
-	open    bytes.Buffer
-	encoder *gob.Encoder
+	whole        bool // it forgets nothing, so it must not be in memory
+	spool        spool.Spool
+	blocks       []block // the last is open while encoder is set
+	weight, held int     // of the sealed blocks, in bytes: in all, and in memory
+	count        int
+	open         bytes.Buffer
+	encoder      *gob.Encoder
 
 	decoded     []*recipes.Snapshot // the block that was last read
 	decodedFrom int
 }
 
 type block struct {
-	first  int // the number of its first snapshot
-	time   time.Time
-	data   []byte
-	offset int64 // in the spool
-	size   int
+	first int // the number of its first snapshot
+	time  time.Time
+	spool.Block
 }
 
 func (a *archive) add(s *recipes.Snapshot) error {
@@ -49,28 +48,25 @@ func (a *archive) add(s *recipes.Snapshot) error {
 	if a.open.Len() < blockBytes {
 		return nil
 	}
-	return a.seal()
+	return a.seal(a.whole || len(s.Sources) > fleetSources)
 }
 
-func (a *archive) seal() error {
-	data := s2.Encode(nil, a.open.Bytes())
-	sealed := &a.blocks[len(a.blocks)-1]
-	sealed.offset, sealed.size = a.weight, len(data)
-	if a.spool == nil {
-		sealed.data = bytes.Clone(data) // without the room that compression left over
-	} else if _, err := a.spool.Write(data); err != nil {
-		return fmt.Errorf("replay needs more temporary space (set TMPDIR, or narrow it with --from and --to): %w", err)
+func (a *archive) seal(toDisk bool) (err error) {
+	data, sealed := s2.Encode(nil, a.open.Bytes()), &a.blocks[len(a.blocks)-1]
+	if !toDisk {
+		sealed.Block = spool.Hold(data)
+	} else if sealed.Block, err = a.spool.Put(data); err != nil && a.whole {
+		return fmt.Errorf("replay needs temporary space (set TMPDIR, or narrow it with --from and --to): %w", err)
 	}
-	a.weight += int64(len(data))
+	a.weight, a.held, a.encoder = a.weight+sealed.Size, a.held+sealed.Held(), nil
 	a.open.Reset()
-	a.encoder = nil
 	return nil
 }
 
-// trim forgets the oldest blocks until the rest weigh at most limit.
-func (a *archive) trim(limit int64) {
-	for a.weight > limit && len(a.blocks) > 1 {
-		a.weight -= int64(a.blocks[0].size)
+// trim forgets the oldest blocks until the rest weigh at most limit, and take little memory.
+func (a *archive) trim(limit int) {
+	for (a.weight > limit || a.held > maxLiveBytes) && len(a.blocks) > 1 {
+		a.weight, a.held = a.weight-a.blocks[0].Size, a.held-a.blocks[0].Held()
 		a.blocks[0] = block{}
 		a.blocks = a.blocks[1:]
 	}
@@ -117,15 +113,12 @@ func (a *archive) decode(i int) error {
 }
 
 func (a *archive) read(i int) ([]byte, error) {
-	b := a.blocks[i]
 	if a.encoder != nil && i == len(a.blocks)-1 {
 		return a.open.Bytes(), nil
 	}
-	if a.spool != nil {
-		b.data = make([]byte, b.size)
-		if _, err := a.spool.ReadAt(b.data, b.offset); err != nil {
-			return nil, err
-		}
+	data, err := a.blocks[i].Bytes()
+	if err != nil {
+		return nil, err
 	}
-	return s2.Decode(nil, b.data)
+	return s2.Decode(nil, data)
 }

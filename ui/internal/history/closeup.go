@@ -15,7 +15,7 @@ const closeUpSamples, closeUpSubjects = 600, 16
 // trackFor returns the most detailed track of a subject over a span, or nil.
 func (h *History) trackFor(subject Subject, end time.Time, span time.Duration) *track {
 	t, from := h.tracks[subject], end.Add(-span)
-	if t == nil || h.archive.spool == nil || !t.tiers[0].lost(from.UnixNano()) ||
+	if t == nil || !h.archive.whole || !t.tiers[0].lost(from.UnixNano()) ||
 		span > closeUpSamples*h.latest.Interval || len(h.tracks) > closeUpSubjects {
 		return t
 	}

@@ -4,7 +4,6 @@ package history
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -24,11 +23,12 @@ type History struct {
 }
 
 // What a live history keeps of whole snapshots: a base, and more for each
-// source, since a fleet's snapshots are large.
+// source, since a fleet's snapshots are large. Those of a large fleet go to a temporary file.
 const (
 	liveBytes          = 1 << 20
 	liveBytesPerSource = 96 << 10
-	maxLiveBytes       = 6 << 20
+	maxLiveBytes       = 6 << 20 // in memory
+	fleetSources       = (maxLiveBytes - liveBytes) / liveBytesPerSource
 )
 
 // Live returns a History that forgets its oldest snapshots. Its charts reach
@@ -37,27 +37,11 @@ func Live() *History {
 	return &History{tracks: map[Subject]*track{}, trackBytes: 6 << 20, maxDepth: 720, journal: journal{limit: 1000}}
 }
 
-// Spooled returns a History that keeps every snapshot, in a temporary file
-// that has no name and so cannot be left behind.
-func Spooled() (*History, error) {
-	spool, err := os.CreateTemp("", "stormtop-replay-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(spool.Name()); err != nil {
-		spool.Close()
-		return nil, err
-	}
+// Spooled returns a History that keeps every snapshot, in temporary files.
+func Spooled() *History {
 	return &History{
-		archive: archive{spool: spool}, journal: journal{limit: 50_000},
+		archive: archive{whole: true}, journal: journal{limit: 50_000},
 		tracks: map[Subject]*track{}, trackBytes: 56 << 20, maxDepth: 1 << 17,
-	}, nil
-}
-
-// Close frees the temporary file, if there is one.
-func (h *History) Close() {
-	if h.archive.spool != nil {
-		h.archive.spool.Close()
 	}
 }
 
@@ -66,8 +50,8 @@ func (h *History) Add(s *recipes.Snapshot) error {
 	if err := h.archive.add(s); err != nil {
 		return err
 	}
-	if h.archive.spool == nil {
-		h.archive.trim(min(liveBytes+liveBytesPerSource*int64(len(s.Sources)), maxLiveBytes))
+	if !h.archive.whole {
+		h.archive.trim(liveBytes + liveBytesPerSource*len(s.Sources))
 	}
 	h.latest = s
 	h.journal.add(h.Last(), s)
@@ -83,7 +67,7 @@ func addToTracks(tracks map[Subject]*track, s *recipes.Snapshot, depth int) (pre
 	eachSubject(s, func(subject Subject, values []float64) {
 		t := tracks[subject]
 		if t == nil {
-			t = &track{columns: len(values)}
+			t = &track{places: make([]uint8, len(values))}
 			tracks[subject] = t
 		}
 		t.add(s.Time, s.Interval, values, depth)
@@ -105,11 +89,11 @@ func (h *History) forgetTracks(present int) {
 // depth is how many buckets a tier may hold, for all tracks to stay within their weight.
 // Coarse tiers that have not filled leave their share to the fine ones.
 func (h *History) depth() int {
-	const bucketOverhead, rangeBytes, minDepth = 48, 8, 16
+	const bucketOverhead, rangeBytes, minDepth = 48, 8, 12
 	var weight, deepest int
 	for _, t := range h.tracks {
 		for i := range t.tiers {
-			weight += len(t.tiers[i].buckets) * (bucketOverhead + rangeBytes*t.columns)
+			weight += len(t.tiers[i].buckets) * (bucketOverhead + rangeBytes*int(t.columns))
 			deepest = max(deepest, len(t.tiers[i].buckets))
 		}
 	}

@@ -38,11 +38,7 @@ func waitingTrace(h *History, end int, span time.Duration, n int) []Range {
 func TestEverySeekIsExact(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
-	h, err := Spooled()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer h.Close()
+	h := Spooled()
 	const samples = 1000
 	for i := range samples {
 		add(t, h, snapshotAt(2*i, float64(i)))
@@ -145,7 +141,7 @@ func TestTracksOfAFleetStayWithinTheirWeight(t *testing.T) {
 	ranges := 0
 	for _, track := range h.tracks {
 		for _, tier := range track.tiers {
-			ranges += len(tier.buckets) * track.columns
+			ranges += len(tier.buckets) * int(track.columns)
 		}
 	}
 	if 8*ranges > h.trackBytes {
@@ -157,11 +153,7 @@ func TestTracksOfAFleetStayWithinTheirWeight(t *testing.T) {
 }
 
 func TestTheStartOfALongFileKeepsItsDetail(t *testing.T) {
-	h, err := Spooled()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer h.Close()
+	h := Spooled()
 	h.maxDepth = 50
 	for i := range 1000 {
 		add(t, h, snapshotAt(i, float64(i)))

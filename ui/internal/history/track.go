@@ -50,7 +50,8 @@ var tierSteps = [...]time.Duration{time.Second, 10 * time.Second, time.Minute, 1
 // A track is the past of one subject's columns, at several resolutions.
 type track struct {
 	tiers   [len(tierSteps)]tier
-	columns int
+	places  []uint8 // of each column in a bucket, from 1. One that was never known, like most of an engine's, has none
+	columns uint8   // that have a place
 	latest  time.Time
 }
 
@@ -72,16 +73,27 @@ const gapIntervals = 3
 func (t *track) add(at time.Time, interval time.Duration, values []float64, depth int) {
 	afterGap := at.Sub(t.latest) > gapIntervals*max(interval, time.Second)
 	t.latest = at
+	for column, v := range values {
+		if t.places[column] == 0 && metrics.Known(v) {
+			t.columns++
+			t.places[column] = t.columns
+		}
+	}
 	for i, step := range tierSteps {
 		tier := &t.tiers[i]
 		if n := len(tier.buckets); n == 0 || tier.buckets[n-1].last/int64(step) != at.UnixNano()/int64(step) {
 			tier.trim(depth - 1)
-			tier.buckets = append(tier.buckets, bucket{afterGap: afterGap, ranges: slices.Repeat([]Range{unknown}, t.columns)})
+			tier.buckets = append(tier.buckets, bucket{afterGap: afterGap})
 		}
 		open := &tier.buckets[len(tier.buckets)-1]
 		open.last = at.UnixNano()
+		if missing := int(t.columns) - len(open.ranges); missing > 0 {
+			open.ranges = append(open.ranges, slices.Repeat([]Range{unknown}, missing)...)
+		}
 		for column, v := range values {
-			open.ranges[column] = open.ranges[column].union(rangeOf(v))
+			if at := int(t.places[column]) - 1; at >= 0 {
+				open.ranges[at] = open.ranges[at].union(rangeOf(v))
+			}
 		}
 	}
 }
@@ -119,6 +131,7 @@ func slotLength(span time.Duration, n int) time.Duration {
 
 // trace fills the slots. A sample stands for the time since the one before, unless there was a gap.
 func (t *track) trace(column int, end time.Time, span time.Duration, slots []Range) {
+	at := int(t.places[column]) - 1
 	slotOf := func(b bucket) int { return Slot(time.Unix(0, b.last), end, span, len(slots)) }
 	buckets := t.tierFor(end.Add(-span).UnixNano(), slotLength(span, len(slots)))
 	start := sort.Search(len(buckets), func(i int) bool { return slotOf(buckets[i]) >= 0 })
@@ -128,8 +141,8 @@ func (t *track) trace(column int, end time.Time, span time.Duration, slots []Ran
 		if i > 0 && !buckets[i].afterGap {
 			from = min(to, slotOf(buckets[i-1])+1)
 		}
-		for slot := max(from, 0); slot <= to && slot < len(slots); slot++ {
-			slots[slot] = slots[slot].union(buckets[i].ranges[column])
+		for slot := max(from, 0); slot <= to && slot < len(slots) && at >= 0 && at < len(buckets[i].ranges); slot++ {
+			slots[slot] = slots[slot].union(buckets[i].ranges[at])
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/NimbleMarkets/ntcharts/canvas"
 	"github.com/NimbleMarkets/ntcharts/linechart"
 
 	"stormtop/metrics"
@@ -35,6 +36,16 @@ type Series struct {
 // A Plotter draws charts. It reuses their canvases, whose cells weigh 560 bytes each.
 type Plotter struct {
 	charts map[view.Size]*linechart.Model
+	strip  canvas.Model
+}
+
+// Strip returns a blank canvas of one row, which is good until the next call.
+func (p *Plotter) Strip(width int) *canvas.Model {
+	if p.strip.Width() != width {
+		p.strip = canvas.New(width, 1)
+	}
+	erase(&p.strip)
+	return &p.strip
 }
 
 const (

@@ -102,7 +102,7 @@ func Window(size Size, view View) Text {
 	if inner.W <= 0 {
 		return Text("").Clip(size)
 	}
-	framed := lipgloss.JoinHorizontal(lipgloss.Top, " ", string(view(inner)))
+	framed := " " + strings.ReplaceAll(string(view(inner)), "\n", "\n ")
 	return Text(strings.ReplaceAll(framed, " "+flush, "")).Clip(Size{size.W - 1, size.H})
 }
 

@@ -63,7 +63,7 @@ func Stack(texts ...Text) Text {
 	for i, text := range texts {
 		blocks[i] = string(text)
 	}
-	return Text(lipgloss.JoinVertical(lipgloss.Left, blocks...))
+	return Text(strings.Join(blocks, "\n"))
 }
 
 // Clip returns exactly size.H lines. One that is cut to size.W ends in an ellipsis.

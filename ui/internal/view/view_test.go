@@ -62,7 +62,7 @@ func TestAColumnIsWholeOrLeftOut(t *testing.T) {
 
 func TestRowsShareWhatIsLeft(t *testing.T) {
 	tall := Text("a\na\na\na").Left
-	if got := Rows(Size{1, 5}, Fill(tall), Line("-").If(false), Line("="), Fill(Text("b").Left)); got != "a\na\n=\nb\n " {
+	if got := Rows(Size{1, 5}, Fill(tall), Line("-").If(false), Line("="), Fill(Text("b").Left)); got != "a\na\n=\nb\n" {
 		t.Errorf("got %q", got)
 	}
 }
