@@ -343,7 +343,7 @@ func TestABusyFrontEndDoesNotUnbindTheProxy(t *testing.T) {
 	}
 }
 
-// With -v it prints the figures that docs/capacity.md gives.
+// With -v it prints the figures that docs/evidence.md gives.
 func TestCapacityFromTheHealthyStart(t *testing.T) {
 	for _, c := range []struct {
 		files []string

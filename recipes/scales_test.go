@@ -23,7 +23,7 @@ var (
 
 // TestVerdictsHoldAtEveryScale runs simulated incidents from 0.05 to 500 calls
 // a second, with scrapes 1 to 60 s apart. With -v -seeds 20 it prints the rates
-// of detection and of false alarms that docs/accuracy.md gives.
+// of detection and of false alarms that docs/evidence.md gives.
 func TestVerdictsHoldAtEveryScale(t *testing.T) {
 	scales := []simulation{
 		{slots: 16, service: 3, interval: 1},

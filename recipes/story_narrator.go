@@ -12,11 +12,14 @@ import (
 
 // What a story keeps at most, so that its memory does not grow with its length.
 const (
+	// Limit: the incidents in a report. The gravest are told, and the rest counted.
 	storyIncidents = 50
-	storyNotes     = 1000
-	storyGaps      = 100
-	storyGone      = 100 // pools, and targets, that are no longer there
-	storyEpisodes  = 40  // of one incident
+	// Limit: the notes in a report. The rest are counted.
+	storyNotes = 1000
+	// Limit: the gaps in a report. The rest are counted.
+	storyGaps     = 100
+	storyGone     = 100 // pools, and targets, that are no longer there
+	storyEpisodes = 40  // of one incident
 )
 
 // A Narrator builds a Story from snapshots in time order. The zero value is ready.

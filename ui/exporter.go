@@ -98,7 +98,7 @@ var (
 
 // An access log gives at most 13 callers: the heaviest, and the sum of the rest.
 var callerDescs = [...]*prometheus.Desc{
-	callerDesc("calls_per_second", "A caller's first tries."),
+	callerDesc("calls_per_second", "A caller's calls, without their retries."),
 	callerDesc("attempts_per_second", "A caller's attempts, resent and refused ones included."),
 	callerDesc("executions_per_call", "How often each of a caller's calls reaches an engine."),
 	callerDesc("failed_call_share", "The share of a caller's calls that get no answer."),

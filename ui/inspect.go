@@ -14,7 +14,7 @@ import (
 )
 
 // WriteInspection says what each page is, what it shows and which diagnoses it allows.
-func WriteInspection(w io.Writer, readings []metrics.Reading, asJSON bool) error {
+func WriteInspection(w io.Writer, readings []metrics.Reading, asJSON bool, about func(product string) []string) error {
 	var text strings.Builder
 	for i, r := range readings {
 		if asJSON {
@@ -27,6 +27,9 @@ func WriteInspection(w io.Writer, readings []metrics.Reading, asJSON bool) error
 			text.WriteString("\n")
 		}
 		describePage(&text, r)
+		for _, paragraph := range about(r.Product) {
+			text.WriteString("\n" + format.Wrap(paragraph, "") + "\n")
+		}
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -1,27 +1,12 @@
 package main
 
 import (
-	"flag"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"stormtop/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden reports and docs/reference")
-
-// wantFile compares text with a file that -update rewrites.
-func wantFile(t *testing.T, path, text string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, err := os.ReadFile(path); err != nil || text != string(want) {
-		t.Errorf("%s is out of date (%v); if this is right, run the test with -update:\n%s", path, err, text)
-	}
-}
 
 // These are kept to be read aloud whenever they change.
 func TestGoldenReports(t *testing.T) {
@@ -36,6 +21,6 @@ func TestGoldenReports(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantFile(t, "testdata/reports/"+name+".txt", out)
+		golden.Want(t, "testdata/reports/"+name+".txt", out)
 	}
 }

@@ -22,6 +22,7 @@ import (
 )
 
 // longestImport refuses a mistyped year before it becomes a day of queries.
+// Limit: the span of one import. It is refused.
 const longestImport = 31 * 24 * time.Hour
 
 func newImport() *cobra.Command {

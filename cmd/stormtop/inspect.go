@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stormtop/internal/say"
 	"stormtop/metrics"
 	"stormtop/sources/dialect"
 	"stormtop/sources/page"
@@ -35,7 +36,7 @@ page of each target. It exits with 3 if no page can be used.`,
 			if err != nil {
 				return err
 			}
-			if err := ui.WriteInspection(cmd.OutOrStdout(), readings, asJSON); err != nil {
+			if err := ui.WriteInspection(cmd.OutOrStdout(), readings, asJSON, aboutProduct); err != nil {
 				return err
 			}
 			if !slices.ContainsFunc(readings, func(r metrics.Reading) bool { return r.Product != "" }) {
@@ -85,4 +86,14 @@ func lastPages(ctx context.Context, paths []string) (readings []metrics.Reading,
 		readings[0].Target = paths[0] // a saved page has no address
 	}
 	return readings, err
+}
+
+// aboutProduct says how far each variant of a product can be trusted.
+func aboutProduct(name string) (paragraphs []string) {
+	for _, p := range dialect.Products {
+		if p.Name == name {
+			paragraphs = append(paragraphs, say.Join(name+say.Sentence(", %s", p.Variant)+".", say.Sentence("Not seen: %s.", p.Unseen), "Checked against: "+p.Checked+"."))
+		}
+	}
+	return paragraphs
 }

@@ -51,7 +51,7 @@ func status(err error) int {
 func newRoot() *cobra.Command {
 	root := newWatch()
 	root.AddCommand(newReplay(), newDemo(), newReport(), newCompare(), newNote(), newCapacity(), newRecipes(), newCheck(), newDoctor(), newServe(), newRecord(), newConvert(), newInspect(), newImport())
-	root.AddCommand(newProbe(), newObserver())
+	root.AddCommand(newProbe(), newObserver(), newJSONTopic())
 	finishRoot(root)
 	return root
 }

@@ -1,4 +1,4 @@
-# GoReleaser builds this beside the static binary; see docs/install.md.
+# GoReleaser builds this beside the static binary; see docs/setup.md.
 # Alpine brings CA certificates, and the tar with which kubectl cp fetches a recording.
 FROM alpine:3
 COPY stormtop /usr/bin/stormtop

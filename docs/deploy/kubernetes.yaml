@@ -1,5 +1,5 @@
 # One stormtop for the engines of a namespace: kubectl apply -n NAMESPACE -f kubernetes.yaml
-# No image is published. Build one as docs/install.md says, and put its name below.
+# No image is published. Build one as docs/setup.md says, and put its name below.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

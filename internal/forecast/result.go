@@ -16,6 +16,7 @@ const (
 	// fullEffort is the attempts that one result may simulate, about a tenth of a second.
 	fullEffort = 500_000
 	// A result needs three runs, so a scenario of more attempts than this gets none.
+	// Limit: the attempts in one simulation. It is refused.
 	largestRun = 500_000
 )
 

@@ -20,6 +20,7 @@ import (
 
 const (
 	// mostPast bounds the bytes of a file that are read at the start, and so the wait for the first screen.
+	// Limit: a followed log's past. The older part is not read.
 	mostPast = 32 << 20
 	// This many lines with no request among them are not just a proxy's words at its start.
 	linesToGiveUp = 100

@@ -13,6 +13,7 @@ import (
 
 const (
 	// Proxies buffer their lines, Envoy for 10 s. One that is further from its place than this has a wrong date.
+	// Limit: how far an access line's time may be from its neighbours'. It is skipped.
 	longestLag = time.Minute
 	// A longer silence is left as a gap, so that a sparse log of a year is soon read.
 	longestSilence = 5 * time.Minute

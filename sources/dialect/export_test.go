@@ -1,7 +1,7 @@
 package dialect
 
-// Products names every dialect.
-func Products() (names []string) {
+// ProductNames names every dialect.
+func ProductNames() (names []string) {
 	for _, d := range dialects {
 		names = append(names, d.name())
 	}

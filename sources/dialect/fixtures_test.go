@@ -62,7 +62,7 @@ func TestEveryDialectReadsItsFixture(t *testing.T) {
 			wantEnoughSeries(t, name, f)
 		}
 	}
-	for _, product := range dialect.Products() {
+	for _, product := range dialect.ProductNames() {
 		if !read[product] {
 			t.Errorf("%s has no page in testdata", product)
 		}

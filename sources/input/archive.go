@@ -14,6 +14,7 @@ import (
 )
 
 // largestArchive is in bytes, unpacked.
+// Limit: a tar or zip, unpacked. It is refused.
 const largestArchive = 8 << 30
 
 func isArchive(head []byte) bool {

@@ -13,6 +13,7 @@ import (
 )
 
 // largestBackward is in bytes. Loki and Kibana export some thousands of lines.
+// Limit: a log that is saved newest first. It is refused.
 const largestBackward = 128 << 20
 
 // forward turns a log round if it was saved newest first.

@@ -184,6 +184,7 @@ func (in *Input) listFolder(root, prefix string) (members []*member, err error) 
 func byStart(a, b *member) int { return a.start.Compare(b.start) }
 
 // maxFolderDepth allows a subfolder for each target and one for each day.
+// Limit: the depth of subfolders. They are not read.
 const maxFolderDepth = 2
 
 // peek reads just enough to know when the file starts and what it holds. A table is added to tables.

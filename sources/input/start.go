@@ -18,6 +18,7 @@ func CutMark(at, start time.Time) page.Fetch {
 }
 
 // LongestLogPast is the most of an access log that is read from before the first scrape.
+// Limit: --history of an access log. The older part is not read.
 const LongestLogPast = time.Hour
 
 // Start is where the timeline begins, and what offsets count from: a cut's own start, or else

@@ -26,8 +26,9 @@ const (
 
 	listPatience = 15 * time.Second
 	podsAtOnce   = 250
-	mostPods     = 10_000
-	longestList  = 64 << 20 // bytes
+	// Limit: the pods in a namespace. An error asks for -l.
+	mostPods    = 10_000
+	longestList = 64 << 20 // bytes
 )
 
 // An api is a Kubernetes API server, and one namespace of it. It is only ever sent GETs.

@@ -16,8 +16,10 @@ import (
 
 const (
 	// A pod that has shown nothing of use is asked again after half of its wait so far, up to this.
+	// Limit: the time between looks at a pod with no known page. It is looked at again.
 	longestRest = 2 * time.Minute
 	// The largest models load in this time. A pod that takes longer is a fault.
+	// Limit: a pod's start. It is a fault.
 	longestStart = 20 * time.Minute
 	// An engine whose pod has failed is down for this long, which lets an alert fire.
 	mourning = 5 * time.Minute

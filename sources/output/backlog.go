@@ -27,7 +27,9 @@ type Backlog struct {
 // A backlog stays within the usual size, which is about an hour of one node, unless
 // that would leave too little of a large fleet to show how trouble began. What exceeds the usual goes to a temporary file.
 const (
-	usualBacklog   = 1536 << 10
+	// Limit: the samples that the save key has, once they cover 20 minutes. The oldest go.
+	usualBacklog = 1536 << 10
+	// Limit: the same for a fleet, in a temporary file. The oldest go.
 	largestBacklog = 256 << 20
 	largestHeld    = 24 << 20 // if there is no temporary space
 	leastBacklog   = 20 * time.Minute

@@ -17,6 +17,7 @@ const (
 )
 
 // MostCallers have counters of their own, and the rest are summed.
+// Limit: the callers that are named. The rest are summed as others.
 const MostCallers = 12
 
 // The counts of one of a gateway's callers. From seconds on, LiteLLM keeps them only by key.

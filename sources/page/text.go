@@ -13,6 +13,7 @@ import (
 )
 
 // MaxSeries is far above real use: vLLM has about 500 a rank, and a LiteLLM page of megabytes some 10,000.
+// Limit: the series on a page. It is refused.
 const MaxSeries = 100_000
 
 // EndOfPage closes an OpenMetrics page, and so proves it whole.

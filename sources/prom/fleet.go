@@ -211,6 +211,7 @@ func (f *Fleet) query(ctx context.Context, members []*member, from, to time.Time
 }
 
 // maxFleetSeries is what 2000 engines have.
+// Limit: the series from Prometheus. An error asks for --select.
 const maxFleetSeries = 1_000_000
 
 var errTooManyFleetSeries = httpx.Failure{Kind: metrics.Unreadable, Detail: fmt.Sprintf("more than %d series match; narrow them with --select", maxFleetSeries)}

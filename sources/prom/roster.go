@@ -19,8 +19,10 @@ import (
 )
 
 const (
+	// Limit: the targets from Prometheus at one time. An error asks for --select.
 	maxMembers = 2000
 	// A service mesh has an Envoy in every pod, which is no evidence about the engines.
+	// Limit: the series in Prometheus that mark proxies and GPUs. Those are left out, with a note.
 	maxProxySignatures = 20_000
 	// An engine that died this long before we look is still known for one, and so shown as down.
 	signatureLookback = time.Hour

@@ -12,6 +12,7 @@ import (
 
 const (
 	// maxBodyBytes limits a page, after decompression. LiteLLM's reach a few megabytes.
+	// Limit: a scraped page, unpacked. It is dropped, and the target rests.
 	maxBodyBytes = 16 << 20
 
 	firstBodyBytes = 64 << 10

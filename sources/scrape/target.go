@@ -30,7 +30,8 @@ const (
 	// A busy front end can take tens of seconds to answer, so the time allowed
 	// follows how long the last fetch took, between these bounds.
 	shortestTimeout = 5 * time.Second
-	longestTimeout  = 20 * time.Second
+	// Limit: the wait for a page, which doubles from 5 s. The scrape fails.
+	longestTimeout = 20 * time.Second
 
 	// A server that answers without a known page is searched again this often.
 	searchInterval = 10 * time.Second

@@ -15,6 +15,7 @@ import (
 )
 
 // maxEngines is far more than anyone gathers in one log.
+// Limit: the engines in a log. The others are not read.
 const maxEngines = 1000
 
 // A log follows the engines that write to one log.

@@ -16,6 +16,7 @@ const (
 	markSize      = 256
 	// A retired file is let go after this silence, which is beyond the SDKs' ten minutes of patience.
 	// To hold it longer would keep its space from being freed.
+	// Limit: the silence of a rotated log. It is no longer followed.
 	longestRequest = 15 * time.Minute
 )
 

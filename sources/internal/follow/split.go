@@ -7,6 +7,7 @@ import (
 )
 
 // LongestLine is more than proxies allow for all of a request's headers. Longer lines are dropped.
+// Limit: a line of an access log. It is skipped.
 const LongestLine = 64 << 10
 
 // Stream passes on each line of r as it comes, until r ends.

@@ -20,6 +20,7 @@ import (
 	"stormtop/metrics"
 )
 
+// Limit: the redirects of one request. It fails.
 const maxRedirects = 5
 
 // A Failure is an answer that we will not use, in words.

@@ -10,6 +10,7 @@ import (
 )
 
 // MaxBytes leaves room for a line of a scrape log, which holds a whole page.
+// Limit: a line of a file. It is skipped, with a warning.
 const MaxBytes = 32 << 20
 
 // A Scanner numbers the lines of a text input, and skips those that are too long.

@@ -1,4 +1,3 @@
-// Package recording is the recording format, which docs/format.md specifies.
 package recording
 
 import (

@@ -1,4 +1,3 @@
-// Package scrapelog is the scrape log format, which docs/format.md specifies.
 package scrapelog
 
 import (

@@ -34,6 +34,7 @@ type File struct {
 }
 
 // Largest is the bytes of one table. A week of a fleet's main series is a fifth of that.
+// Limit: a CSV table or an answer of query_range. It is refused.
 const Largest = 512 << 20
 
 var errTooLarge = fmt.Errorf("a table may have at most %d MB; export fewer series, a longer step or a shorter span", Largest>>20)

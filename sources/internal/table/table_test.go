@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"stormtop/internal/golden"
 	"stormtop/metrics"
 	"stormtop/sources/dialect"
 	"stormtop/sources/page"
@@ -188,4 +189,13 @@ func BenchmarkRead(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestReferenceOfColumns(t *testing.T) {
+	rows := [][]string{{"Meaning, for --column", "Headings that need none, in any case and spacing; so does a series' own name"}}
+	for _, m := range meanings {
+		first, others, _ := strings.Cut(m.names, " ")
+		rows = append(rows, []string{"`" + first + "`", strings.ReplaceAll(others, " ", ", ")})
+	}
+	golden.Reference(t, "columns.md", "the table of `sources/internal/table`", "Columns of a table", golden.Table(rows))
 }

@@ -24,6 +24,7 @@ type savedTarget struct {
 }
 
 // maxSavedTargets is far more than anyone lists in a shell loop.
+// Limit: the targets among saved pages. The input is refused.
 const maxSavedTargets = 1000
 
 // Add emits a fetch for each of a turn's pages, and a failed one for each target that has none.

@@ -2,9 +2,7 @@ package dashboard
 
 import (
 	"cmp"
-	"flag"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,12 +12,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"stormtop/internal/golden"
 	"stormtop/metrics"
 	"stormtop/recipes"
 	"stormtop/ui/internal/view"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden frames")
 
 func TestGoldenFrames(t *testing.T) {
 	storm := diagnose(withGPU(roundsOf(t, loop), "H100"))
@@ -60,15 +57,7 @@ func TestGoldenFrames(t *testing.T) {
 			}
 			c.session.resize(c.width, c.height)
 			c.session.typeKeys(c.keys)
-			got, path := c.session.text()+"\n", "testdata/"+c.name+".txt"
-			if *update {
-				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-					t.Fatal(err)
-				}
-			}
-			if want, err := os.ReadFile(path); err != nil || got != string(want) {
-				t.Errorf("the frame differs from %s (%v); if this is right, run the test with -update:\n%s", path, err, got)
-			}
+			golden.Want(t, "testdata/"+c.name+".txt", c.session.text()+"\n")
 		})
 	}
 }

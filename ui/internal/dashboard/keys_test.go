@@ -2,13 +2,16 @@ package dashboard
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"stormtop/internal/golden"
 	"stormtop/recipes"
 )
 
@@ -281,4 +284,19 @@ func BenchmarkKey(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestReferenceOfKeys(t *testing.T) {
+	snapshots, rows := diagnose(roundsOf(t, loop))[:1], [][]string{{"Key", "Does", "Only"}}
+	for i, name := range tabNames {
+		rows = append(rows, []string{fmt.Sprintf("`%d`", i), "shows the screen: " + name, ""})
+	}
+	live, replay := watching(t, snapshots), replaying(t, snapshots)
+	replay.options.NoteAt = func(time.Time, string) (string, error) { return "", nil }
+	inReplay := slices.Concat(replay.screenKeys(), replay.timeKeys(), replay.keepKeys())
+	for i, b := range slices.Concat(live.screenKeys(), live.timeKeys(), live.keepKeys())[1:] {
+		only := map[[2]bool]string{{true, false}: "live", {false, true}: "in a replay"}[[2]bool{b.Enabled(), inReplay[i+1].Enabled()}]
+		rows = append(rows, []string{"`" + b.Help().Key + "`", b.Help().Desc, only})
+	}
+	golden.Reference(t, "keys.md", "the dashboard's bindings", "Keys", golden.Table(rows))
 }

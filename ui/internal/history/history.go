@@ -25,6 +25,7 @@ type History struct {
 // What a live history keeps of whole snapshots: a base, and more for each
 // source, since a fleet's snapshots are large. Those of a large fleet go to a temporary file.
 const (
+	// Limit: the screens that a live dashboard can go back to, about half an hour of one node. The oldest go.
 	liveBytes          = 1 << 20
 	liveBytesPerSource = 96 << 10
 	maxLiveBytes       = 6 << 20 // in memory

@@ -18,6 +18,7 @@ import (
 )
 
 // MaxStall ends a stall that no gateway has timed out.
+// Limit: the probe's stall fault. The answer is let through.
 const MaxStall = 90 * time.Second
 
 // The probe's own requests are far smaller than this.
