@@ -31,7 +31,7 @@ with the lengths of a production trace. Envoy retried three times, after 18 s a 
 
 The engine is healthy at 70% load until a surge from 40 s to 60 s. Demand then
 returns to 70%, but retries keep the engine overloaded and every call fails. At
-134 s the advised cap is applied.
+134 s a cap is applied.
 
 "demo agents" is coding agents on a real H100, behind HAProxy. A burst of new
 sessions from 60 s to 80 s evicts their conversations from the cache, and it stays
