@@ -132,7 +132,7 @@ func (s *Snapshot) explainNoEngine() Explanation {
 		e.Remedies = []string{"Pick the engines' pods with -n and -l. A pod can name its page's port in the annotation prometheus.io/port."}
 		return e
 	}
-	e.Action = "give the engine's address, as in stormtop localhost:8000"
+	e.Action = "wait if it is starting, or give its address, as in stormtop localhost:8000"
 	e.Remedies = []string{"Give the address of the engine's metrics. SGLang needs --enable-metrics, and vLLM must not have --disable-log-stats."}
 	return e
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,9 +109,17 @@ func (l *liveFlags) findCallers(s *session, options accesslog.Options) {
 	if s.interval <= slowestSocketLook {
 		s.sockets, unseen = sockets.Open(ports)
 	}
-	if unseen != nil {
+	if unseen != nil && (s.sockets == nil || slices.ContainsFunc(ports, answers)) { // an engine that is still starting will listen here
 		s.remarks = append(s.remarks, fmt.Sprintf("Callers cannot be seen in the sockets: %v. Give the proxy's access log with --log.", unseen))
 	}
+}
+
+func answers(port uint16) bool {
+	connection, err := net.DialTimeout("tcp", fmt.Sprint("localhost:", port), 100*time.Millisecond)
+	if err == nil {
+		connection.Close()
+	}
+	return err == nil
 }
 
 // remark says what a session could not open.

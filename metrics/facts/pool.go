@@ -64,7 +64,9 @@ func (p *pool) step(now time.Time) metrics.Pool {
 	}
 	out := p.describe()
 	out.Load, out.Gaps = p.load(&out), p.gaps()
-	out.Totals = p.count(&out, now)
+	if out.Totals = p.count(&out, now); p.Front.Dead() { // callers still call, unseen
+		out.Signals[metrics.CallRate] = metrics.Unknown()
+	}
 	return out
 }
 

@@ -99,6 +99,10 @@ func (v View) blame() string {
 		return v.Proxy + ", which makes the retries"
 	case len(v.Callers) == 0:
 		return "not known without the proxy's access log (--log FILE)"
+	case len(v.Callers) == 1:
+		return v.Who(v.Callers[0].Name) + ", the only caller that is seen"
+	case !metrics.Known(v.Callers[0].Share):
+		return "not known: nothing here shows what each caller costs"
 	}
 	return "no one caller stands out"
 }

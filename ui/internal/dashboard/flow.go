@@ -55,11 +55,24 @@ func (f *frame) stages() []stage {
 		}
 		return before + text(signal) + after
 	}
-	var abandonedRunning string
-	if rate := s[metrics.AbandonRate] - s[metrics.AbandonQueuedRate]; rate >= 0.005 {
-		abandonedRunning = "~" + format.Rate(rate) + " gave up"
-	} else if !metrics.Known(rate) {
-		abandonedRunning = when(metrics.AbandonRate, "", " gave up")
+	gaveUp := func(rate float64) view.Text {
+		switch {
+		case !(rate >= 0.005):
+			return ""
+		case rate < 0.095: // more digits would not fit
+			return lost.Text("<0.1/s gave up")
+		case rate >= 9.95:
+			return lost.Text("~" + format.Count(rate) + "/s gave up")
+		}
+		return lost.Text("~" + format.Rate(rate) + " gave up")
+	}
+	queuedGaveUp := s[metrics.AbandonQueuedRate]
+	if !metrics.Known(queuedGaveUp) {
+		queuedGaveUp = 0
+	}
+	attempts := text(metrics.ArrivalRate)
+	if offered := f.pool.Attempts() * s[metrics.SamplesPerCall]; offered > 1.01*s[metrics.ArrivalRate] { // the rest wait in the proxy
+		attempts = "~" + format.Rate(offered)
 	}
 	var inProxy, proxy string
 	if s[metrics.ProxyQueueDepth] >= 1 {
@@ -75,12 +88,12 @@ func (f *frame) stages() []stage {
 	}
 	return []stage{
 		{name: "calls", width: 12, style: asked, value: text(metrics.CallRate), onward: multiplier, note: lost.Text(when(metrics.FailedShare, "", " fail"))},
-		{name: "attempts", width: 14, style: load, value: text(metrics.ArrivalRate), note: lost.Text(when(metrics.RefusalRate, "", " refused"))},
+		{name: "attempts", width: 14, style: load, value: attempts, note: lost.Text(when(metrics.RefusalRate, "", " refused"))},
 		{
 			name: "waiting", width: 14, style: queued, value: text(metrics.QueueDepth) + inProxy, side: proxy,
-			note: lost.Text(when(metrics.AbandonQueuedRate, "", " gave up")),
+			note: gaveUp(queuedGaveUp),
 		},
-		{name: "running", width: 14, style: running, value: text(metrics.BatchSize), side: when(metrics.Slots, "of ", ""), note: lost.Text(abandonedRunning)},
+		{name: "running", width: 14, style: running, value: text(metrics.BatchSize), side: when(metrics.Slots, "of ", ""), note: gaveUp(s[metrics.AbandonRate] - queuedGaveUp)},
 		{name: "finished", width: 16, style: served, value: text(metrics.FinishRate), side: when(metrics.LateShare, "", " late"), note: capacity},
 	}
 }

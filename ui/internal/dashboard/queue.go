@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"strings"
+
 	"stormtop/metrics"
 	"stormtop/ui/internal/view"
 )
@@ -17,7 +19,7 @@ func (f *frame) queueView(size view.Size) view.Text {
 	selected := setRows(l, queueSignals, func(s metrics.Signal) any { return s })
 	var title string
 	if f.pool.Limit != "" {
-		title = "limit: " + string(f.pool.Limit)
+		title = "limit: " + strings.TrimPrefix(string(f.pool.Limit), "the ")
 	}
 	half := len(queueSignals) / 2
 	left, right := queueSignals[:half], queueSignals[half:]
@@ -33,6 +35,6 @@ func (f *frame) queueView(size view.Size) view.Text {
 		view.Fill(f.signalCharts(f.subject, waitingPanel, prefillPanel, admissionPanel, waitPanel, endingsPanel, retriesPanel)),
 		blank.If(size.H > half+9),
 		view.Fixed(1+half, func(size view.Size) view.Text {
-			return view.Columns(size, column(title, left, selected), column("", right, selected-half))
+			return view.Columns(size, column("", left, selected), column(title, right, selected-half))
 		}))
 }
