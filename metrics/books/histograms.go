@@ -31,7 +31,8 @@ func (r *recentHistograms) add(time float64, in *metrics.Server, window, resolut
 	for len(all) > 1 && all[1].time <= time-window*0.99 {
 		all = slices.Delete(all, 0, 1)
 	}
-	*r = append(all, latest)
+	all = append(all, latest)
+	*r = all
 }
 
 // MergeInto adds what the server observed in the shown window.

@@ -97,10 +97,10 @@ func (v View) blame() string {
 		return ""
 	case v.Retries.Source == metrics.ProxyRetries:
 		return v.Proxy + ", which makes the retries"
-	case len(v.Callers) == 0:
+	case len(v.Callers) == 0 || v.Log == "sockets:" && v.Proxy != "": // whose peer is the proxy
 		return "not known without the proxy's access log (--log FILE)"
 	case len(v.Callers) == 1:
-		return v.Who(v.Callers[0].Name) + ", the only caller that is seen"
+		return "only one caller is seen: " + v.Who(v.Callers[0].Name)
 	case !metrics.Known(v.Callers[0].Share):
 		return "not known: nothing here shows what each caller costs"
 	}

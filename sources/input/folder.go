@@ -103,10 +103,9 @@ func (in *Input) survey() (members []*member, err error) {
 	}
 	var tables table.Set
 	for _, m := range joinLogs(files) {
-		switch err := m.peek(&tables); {
-		case err == nil:
+		if err := m.peek(&tables); err == nil {
 			members = append(members, m)
-		default:
+		} else {
 			m.warn("skipped: " + err.Error())
 			in.size.Add(-m.size)
 		}

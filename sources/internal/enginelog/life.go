@@ -170,12 +170,14 @@ func (s *server) noteError(text string, firstHand bool, h *header, at time.Time)
 }
 
 func (l *log) boot(s *server, at time.Time) {
-	if s.phase == dead { // it is still down, and its next death is another
+	switch s.phase {
+	case dead: // it is still down, and its next death is another
 		l.finish(s, booting, metrics.Problem{Kind: metrics.Starting, Detail: "it is starting"}, at)
-	} else if s.phase == serving {
+	case serving:
 		for _, e := range s.engines {
 			e.silence = unexplained
 		}
+	default:
 	}
 	if s.phase != booting || s.end != nil {
 		s.lastError, s.uncaught = "", false

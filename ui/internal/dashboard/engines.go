@@ -110,7 +110,8 @@ func (f *frame) enginesView(size view.Size) view.Text {
 			return []view.Text{view.Plain.Text(shortName(rows[i].Name, names.width)), rows[i].state()}
 		},
 	}.withSignals(engineColumns, func(i int) subject { return rows[i].subject() })
-	hardware, below := view.Line(view.Faint.Text("No GPU is being read. From another host, add its dcgm-exporter, HOST:9400.")), view.View(nil)
+	var below view.View
+	hardware := view.Line(view.Faint.Text("No GPU is being read. From another host, add its dcgm-exporter, HOST:9400."))
 	if len(gpus) > 0 {
 		hardware = gpuTable(gpus, size.W).within(size.H/4, l.part(selected-len(rows)))
 	}
