@@ -29,3 +29,17 @@ func WriteManualEntry(w io.Writer, e recipes.Entry) error {
 	_, err := io.WriteString(w, text)
 	return err
 }
+
+// WriteFields lays out lines of keys and their meaning, with a tab between. Other lines are headings.
+func WriteFields(w io.Writer, table string) error {
+	var text strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSpace(table), "\n") {
+		if keys, meaning, found := strings.Cut(line, "\t"); found {
+			text.WriteString(format.Wrap(keys, "  ") + "\n" + format.Wrap(meaning, "      ") + "\n")
+		} else {
+			text.WriteString(format.Wrap(line, "") + "\n")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

@@ -24,7 +24,7 @@ func execute(t *testing.T, args ...string) (string, error) {
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	invocation := regexp.MustCompile(`(?m)(?:^\s*|[|(]\s*)stormtop\b([^|#)>&\n]*)`)
 	for _, cmd := range append([]*cobra.Command{newRoot()}, newRoot().Commands()...) {
-		if cmd.Hidden || !cmd.Runnable() && !cmd.HasParent() {
+		if cmd.Hidden || cmd.IsAdditionalHelpTopicCommand() {
 			continue
 		}
 		help, err := execute(t, append(strings.Fields(cmd.CommandPath())[1:], "--help")...)

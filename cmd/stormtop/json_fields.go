@@ -2,9 +2,10 @@ package main
 
 import (
 	_ "embed"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"stormtop/ui"
 )
 
 // jsonFields is a paragraph for each object: its name, and then keys and their meaning with a tab between.
@@ -14,5 +15,7 @@ var jsonFields string
 
 // newJSONTopic has nothing to run, which makes it a topic of help.
 func newJSONTopic() *cobra.Command {
-	return &cobra.Command{Use: "json", Short: "The fields of every JSON output", Long: strings.ReplaceAll(jsonFields, "\t", "\n    ")}
+	topic := &cobra.Command{Use: "json", Short: "The fields of every JSON output"}
+	topic.SetHelpFunc(func(cmd *cobra.Command, _ []string) { _ = ui.WriteFields(cmd.OutOrStdout(), jsonFields) }) // help has no way to fail
+	return topic
 }

@@ -73,7 +73,7 @@ func TestReferenceOfJSON(t *testing.T) {
 	}
 	golden.Reference(t, "json.md", "`stormtop help json`", "JSON", text)
 
-	described := regexp.MustCompile(`\w+`).FindAllString(jsonFields, -1)
+	described := regexp.MustCompile(`\w+`).FindAllString(printed(t, "help", "json"), -1)
 	for i := range metrics.NoSignals() {
 		described = append(described, metrics.Signal(i).Info().Key)
 	}

@@ -181,3 +181,30 @@ func TestRotationRestartedAtOnceTakesAnotherName(t *testing.T) {
 		t.Errorf("the folder holds %q", names)
 	}
 }
+
+func TestALargeBacklogIsSavedWholeFromDisk(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	noisy := make([]page.Series, 5000)
+	for i := range noisy {
+		noisy[i].Name = "noise_" + strconv.Itoa(i)
+	}
+	var backlog Backlog
+	var all []page.Fetch
+	shape, random := page.NewLayout(noisy), rand.New(rand.NewPCG(1, 2))
+	for second := range 20 {
+		f := page.Fetch{Target: "a", Time: sourcetest.Noon.Add(time.Duration(second) * time.Second), Layout: shape}
+		for range noisy {
+			f.Values = append(f.Values, random.Float64())
+		}
+		backlog.Add(f)
+		all = append(all, f)
+	}
+	path := filepath.Join(t.TempDir(), "a.storm")
+	if _, err := backlog.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	sourcetest.WantSameFetches(t, sourcetest.ReadSound(t, path), all)
+	if size, held := backlog.weigh(); held > size/10 {
+		t.Errorf("%d of %d bytes are in memory", held, size)
+	}
+}

@@ -19,6 +19,7 @@ const blockBytes = 64 << 10
 // An archive holds snapshots, numbered from 0, in compressed blocks.
 type archive struct {
 	whole        bool // it forgets nothing, so it must not be in memory
+	private      bool // it has had callers' addresses, which must reach no disk
 	spool        spool.Spool
 	blocks       []block // the last is open while encoder is set
 	weight, held int     // of the sealed blocks, in bytes: in all, and in memory
@@ -45,10 +46,11 @@ func (a *archive) add(s *recipes.Snapshot) error {
 		return err
 	}
 	a.count++
+	a.private = a.private || len(s.Peers) > 0
 	if a.open.Len() < blockBytes {
 		return nil
 	}
-	return a.seal(a.whole || len(s.Sources) > fleetSources)
+	return a.seal(a.whole || len(s.Sources) > fleetSources && !a.private)
 }
 
 func (a *archive) seal(toDisk bool) (err error) {

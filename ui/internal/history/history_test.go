@@ -187,3 +187,19 @@ func TestEventsAreIntervals(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestALargeFleetsPastIsOnDiskUnlessItHasAddresses(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	for _, peers := range []map[string]metrics.Peer{nil, {"address-1": {Address: "192.0.2.1"}}} {
+		h := Live()
+		for i := range 200 {
+			s := snapshotAt(i, float64(i))
+			s.Sources, s.Peers = make([]metrics.Source, 2*fleetSources), peers
+			add(t, h, s)
+		}
+		first, err := h.At(0)
+		if err != nil || !first.Time.Equal(start) || h.archive.weight == 0 || (h.archive.held > 0) != (peers != nil) {
+			t.Errorf("with %v, %d of %d bytes are in memory: %v", peers, h.archive.held, h.archive.weight, err)
+		}
+	}
+}
