@@ -39,6 +39,7 @@ var turns = []struct {
 	{lostChild, []string{
 		"died unexpectedly", "exited unexpectedly", "died, exit code", "died with exit code", "output_handler failed", "EngineDeadError", "Got fatal signal",
 		"crashed with exit code", "SIGQUIT received", "Received sigquit", "Received SIGQUIT", "Child process unexpectedly failed", "scheduler is dead", "terminated unexpectedly",
+		"self.run_engine_loop()", // in a traceback of V0, which says no more until its next request
 	}},
 	{fatal, []string{
 		"encountered a fatal error", "hit an exception", "Exception in ModelTpServer", "Exception in Controller", "Engine background task failed", "Engine iteration timed out",
