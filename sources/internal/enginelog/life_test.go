@@ -54,7 +54,7 @@ func TestHowAnEngineEnds(t *testing.T) {
 		"a signal to the group":     {calm + logged("ERROR", 63, "Worker proc VllmWorker-0 died unexpectedly, shutting down executor.") + vllm(63, "Shutting down FastAPI HTTP server.") + echo(64), ""},
 		"Ctrl-C":                    {calm + "^C" + traceback + "KeyboardInterrupt\n" + crash(63), ""},
 		"V0's workers are ended":    {calm + logged("ERROR", 63, "Worker VllmWorkerProcess pid 9 died, exit code: -15"), ""},
-		"V0's loop fails":           {calm + logged("ERROR", 63, "Traceback (most recent call last):", "    self.run_engine_loop()", "AssertionError: no room"), crashed + "AssertionError: no room"},
+		"V0's loop fails":           {calm + logged("ERROR", 63, "Traceback (most recent call last):", "    self.run_engine_loop()", "AssertionError: no room"), crashed + "AssertionError: no room\n"},
 		"Ctrl-C in V0's loop":       {calm + traceback + "    self.run_engine_loop()\nKeyboardInterrupt\n", ""},
 		"a program that is done":    {strings.ReplaceAll(calm+logged("ERROR", 63, "Engine core proc EngineCore died unexpectedly, shutting down client."), "(APIServer pid=7) ", ""), ""},
 		"a job's time is up":        {calm + "slurmstepd: error: *** JOB 1 ON gpu CANCELLED AT 12:01:03 DUE TO TIME LIMIT ***\n" + echo(63), ""},
