@@ -5,7 +5,7 @@ interval: 1s
 
 hints:
   client_timeout: 60s # how long callers wait for one attempt
-  client_attempts: 3 # tries per call, the first included
+  client_attempts: 3 # attempts per call, the first included
   slots: 256 # requests that one engine runs at once
 
 # The model that each of a proxy's clusters or backends leads to.

@@ -14,7 +14,7 @@ type hintFlags struct{ metrics.Hints }
 func (h *hintFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.DurationVar(&h.ClientTimeout, "client-timeout", 0, "how long callers wait for one attempt, such as 60s")
-	flags.IntVar(&h.ClientAttempts, "client-attempts", 0, "tries per call, the first included (the OpenAI SDKs make 3)")
+	flags.IntVar(&h.ClientAttempts, "client-attempts", 0, "attempts per call, the first included (the OpenAI SDKs make 3)")
 	flags.IntVar(&h.Slots, "slots", 0, "requests that one engine runs at once (vLLM's --max-num-seqs)")
 	flags.StringToStringVar(&h.Routes, "route", nil, "the model that a proxy's cluster or backend leads to, as `ROUTE=MODEL`")
 }

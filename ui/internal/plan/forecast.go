@@ -77,7 +77,7 @@ func answer(a *forecast.Answer) Section {
 	s.add(a.FirstToken.Known(), "First token p95", about(a.FirstToken.Value, format.Seconds), ranged(a.FirstToken, format.Seconds, steady))
 	s.add(a.Answer.Known(), "Answer p95", about(a.Answer.Value, format.Seconds), ranged(a.Answer, format.Seconds, steady))
 	load := stats.Estimate{Value: a.Rate / a.Capacity.Value, Low: a.Rate / a.Capacity.High, High: a.Rate / a.Capacity.Low}
-	s.add(true, "Load", about(load.Value, format.Share), ranged(load, format.Share, "of ~"+format.Rate(a.Capacity.Value)))
+	s.add(true, "Capacity used", about(load.Value, format.Share), ranged(load, format.Share, "of ~"+format.Rate(a.Capacity.Value)))
 	s.add(true, "Limit", string(a.Limit), "")
 
 	sized := a.Replicas.Known()

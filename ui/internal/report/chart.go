@@ -73,9 +73,10 @@ var panels = []struct {
 	height  float64
 	signals []metrics.Signal
 }{
-	{"Requests a second", 150, []metrics.Signal{metrics.CallRate, metrics.ArrivalRate, metrics.Goodput, metrics.Capacity}},
-	{"Requests present", 100, []metrics.Signal{metrics.TotalQueueDepth, metrics.BatchSize}},
+	{"Per second", 150, []metrics.Signal{metrics.CallRate, metrics.ArrivalRate, metrics.Goodput, metrics.Capacity}},
+	{"Requests", 100, []metrics.Signal{metrics.TotalQueueDepth, metrics.BatchSize}},
 	{"Losses", 70, []metrics.Signal{metrics.FailedShare, metrics.WastedWorkShare, metrics.WastedShare}},
+	{"KV cache", 70, []metrics.Signal{metrics.CacheHitShare, metrics.EvictedShare, metrics.KVShare}},
 	{"Prompt tokens a second", 100, []metrics.Signal{metrics.AdmittedTokenRate, metrics.PromptTokenRate, metrics.DiscardedPrefill}},
 	{"Tokens a second", 70, []metrics.Signal{metrics.OutputTokenRate}},
 }
