@@ -25,7 +25,7 @@ var remedyApplied = atStage(Entry{
 }, func(v View) Explanation {
 	return Explanation{
 		Summary: say.Join(v.inForce(), say.Sentence("It takes up to %s to show whether that works.", say.Period(v.Settling()))),
-		Action:  "wait: a remedy is in force and has not had its time",
+		Action:  "wait, since the remedy has not had its time",
 	}
 })
 
